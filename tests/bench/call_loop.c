@@ -1,0 +1,84 @@
+/*
+ * Times the cheapest calls that a tracer must record, made from deep in the stack.
+ *
+ *     call-loop send|mark COUNT
+ */
+#include <gputrace.h>
+
+#include <errno.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef void loop_function(long count);
+
+static void send_to_nobody(long count)
+{
+    const double value = 0;
+
+    for (long i = 0; i < count; i++)
+        MPI_Send(&value, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+}
+
+static void mark_empty_phase(long count)
+{
+    for (long i = 0; i < count; i++) {
+        gputrace_begin("empty");
+        gputrace_end();
+    }
+}
+
+/* The statement after the call keeps the compiler from making it a jump, which leaves no frame. */
+#define FRAME(name, call)                                                                          \
+    __attribute__((noinline)) static void name(loop_function *loop, long count)                    \
+    {                                                                                              \
+        call;                                                                                      \
+        __asm__ volatile("");                                                                      \
+    }
+
+#define FIVE_FRAMES(name, call)                                                                    \
+    FRAME(name##_4, call)                                                                          \
+    FRAME(name##_3, name##_4(loop, count))                                                         \
+    FRAME(name##_2, name##_3(loop, count))                                                         \
+    FRAME(name##_1, name##_2(loop, count))                                                         \
+    FRAME(name, name##_1(loop, count))
+
+FIVE_FRAMES(descend_5, loop(count))
+FIVE_FRAMES(descend_10, descend_5(loop, count))
+FIVE_FRAMES(descend_15, descend_10(loop, count))
+FIVE_FRAMES(descend_20, descend_15(loop, count))
+
+static loop_function *find_loop(const char *name)
+{
+    if (strcmp(name, "send") == 0)
+        return send_to_nobody;
+    return strcmp(name, "mark") == 0 ? mark_empty_phase : NULL;
+}
+
+/* Returns 0 if the text is not a number. */
+static long parse_count(const char *text)
+{
+    char *end = NULL;
+
+    errno = 0;
+    const long count = strtol(text, &end, 10);
+    return errno == 0 && *end == '\0' ? count : 0;
+}
+
+int main(int argc, char **argv)
+{
+    loop_function *loop = argc == 3 ? find_loop(argv[1]) : NULL;
+    const long count = loop ? parse_count(argv[2]) : 0;
+
+    if (count < 1) {
+        (void)fputs("usage: call-loop send|mark COUNT\n", stderr);
+        return 2;
+    }
+    MPI_Init(&argc, &argv);
+    const double start = MPI_Wtime();
+    descend_20(loop, count);
+    printf("seconds %.9f\n", MPI_Wtime() - start);
+    MPI_Finalize();
+    return 0;
+}
