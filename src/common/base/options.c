@@ -1,0 +1,160 @@
+#include "common/base/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_SAMPLE_HZ = 10000
+};
+
+static const char off_words[] = "off 0 no false none";
+static const char on_words[] = "on 1 yes true";
+
+/* Whether text is one of the words, in any case. ASCII only, whatever the program's locale. */
+static bool is_word(const char *text, const char *words)
+{
+    char lower[16];
+    if (!gt_format(lower, sizeof lower, "%s", text))
+        return false;
+    for (char *c = lower; *c; c++)
+        if (*c >= 'A' && *c <= 'Z')
+            *c += 'a' - 'A';
+    return gt_matches(lower, words);
+}
+
+static bool parse_path(const char *text, void *field)
+{
+    return *text && strlen(text) < PATH_MAX && gt_format(field, PATH_MAX, "%s", text);
+}
+
+static bool parse_mode(const char *text, void *field)
+{
+    enum gt_mode *mode = field;
+    if (is_word(text, "trace") || is_word(text, on_words))
+        *mode = GT_MODE_TRACE;
+    else if (is_word(text, "profile"))
+        *mode = GT_MODE_PROFILE;
+    else if (is_word(text, off_words))
+        *mode = GT_MODE_OFF;
+    else
+        return false;
+    return true;
+}
+
+static bool parse_switch(const char *text, void *field)
+{
+    if (!is_word(text, on_words) && !is_word(text, off_words))
+        return false;
+    *(bool *)field = is_word(text, on_words);
+    return true;
+}
+
+static bool parse_size(const char *text, void *field)
+{
+    static const char *const units[] = { "b", "k kb kib", "m mb mib", "g gb gib", "t tb tib" };
+    if (is_word(text, "auto")) {
+        *(uint64_t *)field = GT_SIZE_AUTOMATIC;
+        return true;
+    }
+    for (size_t power = 0; power < GT_COUNT(units); power++) {
+        uint64_t bytes;
+        const char *unit = gt_parse_scaled(text, UINT64_C(1) << (10 * power), &bytes);
+        if (unit && (!*unit || is_word(unit + strspn(unit, " "), units[power]))) {
+            *(uint64_t *)field = bytes;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_rate(const char *text, void *field)
+{
+    uint64_t hz = 0;
+    if (!is_word(text, off_words) && !(gt_parse_count(text, &hz) && hz <= MAX_SAMPLE_HZ))
+        return false;
+    *(uint64_t *)field = hz;
+    return true;
+}
+
+#define FIELD(member) offsetof(struct gt_config, member)
+
+const struct gt_option gt_options[] = {
+    { .flag = "dir",
+      .variable = "GPUTRACE_DIR",
+      .placeholder = "FOLDER",
+      .fallback = "gputrace-runs",
+      .accepted = "a folder's path",
+      .help = "where runs go; each run gets a new folder inside",
+      .parse = parse_path,
+      .offset = FIELD(runs_dir) },
+    { .flag = "mode",
+      .variable = "GPUTRACE_MODE",
+      .placeholder = "MODE",
+      .fallback = "trace",
+      .accepted = "trace, profile or off",
+      .help = "trace keeps totals and a timeline, profile only totals",
+      .parse = parse_mode,
+      .offset = FIELD(mode) },
+    { .flag = "summary",
+      .variable = "GPUTRACE_SUMMARY",
+      .placeholder = "on|off",
+      .fallback = "on",
+      .accepted = "on or off",
+      .help = "print the summary on standard error at exit",
+      .parse = parse_switch,
+      .offset = FIELD(summary) },
+    { .flag = "max-size",
+      .variable = "GPUTRACE_MAX_SIZE",
+      .placeholder = "SIZE",
+      .fallback = "auto",
+      .accepted = "a size such as 500K, 64M or 1.5G, or auto",
+      .help = "cap on one rank's timeline; auto is 256M, less where the job would pass 16G",
+      .parse = parse_size,
+      .offset = FIELD(max_bytes) },
+    { .flag = "sample-hz",
+      .variable = "GPUTRACE_SAMPLE_HZ",
+      .placeholder = "RATE",
+      .fallback = "250",
+      .accepted = "a whole number from 0 to 10000",
+      .help = "samples of each thread per second of its CPU time; 0 turns sampling off",
+      .parse = parse_rate,
+      .offset = FIELD(sample_hz) },
+    { .flag = "call-paths",
+      .variable = "GPUTRACE_CALL_PATHS",
+      .placeholder = "on|off",
+      .fallback = "on",
+      .accepted = "on or off",
+      .help = "unwind the stack; off keeps only the innermost function of a call or sample",
+      .parse = parse_switch,
+      .offset = FIELD(call_paths) },
+    { 0 },
+};
+
+bool gt_option_apply(const struct gt_option *option, const char *text, struct gt_config *config)
+{
+    return option->parse(text, (char *)config + option->offset);
+}
+
+void gt_config_defaults(struct gt_config *config)
+{
+    for (const struct gt_option *option = gt_options; option->flag; option++)
+        gt_option_apply(option, option->fallback, config);
+}
+
+void gt_config_from_environment(struct gt_config *config,
+                                void (*reject)(const struct gt_option *option, const char *text))
+{
+    gt_config_defaults(config);
+    for (const struct gt_option *option = gt_options; option->flag; option++) {
+        const char *text = getenv(option->variable);
+        if (text && *text && !gt_option_apply(option, text, config) && reject)
+            reject(option, text);
+    }
+}
+
+uint64_t gt_config_timeline_cap(const struct gt_config *config, uint64_t ranks)
+{
+    if (config->max_bytes != GT_SIZE_AUTOMATIC)
+        return config->max_bytes;
+    return gt_min(256 * GT_MIB, 16 * GT_GIB / gt_max(ranks, 1));
+}

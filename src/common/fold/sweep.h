@@ -1,0 +1,75 @@
+/*
+ * The precedence of states. The sweep is given the thread's time in order and GPU work in any
+ * order, and charges each instant to exactly one path.
+ */
+#pragma once
+
+#include "common/format/snapshot.h"
+
+enum {
+    GT_SLICES = 256
+};
+
+/* What the thread did from the end of the previous stretch until end. */
+struct gt_stretch {
+    uint64_t end;
+    uint32_t path;
+    uint32_t mark : 31;
+    uint32_t is_blocked : 1;
+};
+
+struct gt_work {
+    uint64_t start;
+    uint64_t end;
+    uint32_t path;
+};
+
+/* The GPU work of one state. */
+struct gt_track {
+    GT_VEC(struct gt_work) waiting; /* a heap, earliest start first */
+    struct gt_work running;
+};
+
+enum gt_track_id {
+    GT_TRACK_COMPUTE,
+    GT_TRACK_TRANSFER,
+    GT_TRACK_COMMUNICATION,
+    GT_TRACK_COUNT,
+};
+
+struct gt_sweep {
+    const struct gt_names *names;
+    struct gt_totals totals; /* wall_ns is how far the sweep has come */
+    struct gt_track tracks[GT_TRACK_COUNT];
+    uint64_t busy_until; /* the last end of any GPU work given so far */
+    uint64_t slice_stop; /* the next middle or end of a slice */
+    /* If set, hears of each time that the thread was communicating under a higher state. */
+    void (*on_hidden)(void *listener, uint64_t start, uint64_t end);
+    void *listener;
+};
+
+/* The slices start slice_ns wide, and double in width whenever they are used up. */
+bool gt_sweep_init(struct gt_sweep *sweep, const struct gt_names *names, uint64_t slice_ns);
+/* to is zeroed or an earlier copy. */
+bool gt_sweep_copy(struct gt_sweep *to, const struct gt_sweep *from);
+void gt_sweep_release(struct gt_sweep *sweep);
+
+/* Every path given to the sweep must have a row in its totals. */
+void gt_sweep_add_work(struct gt_sweep *sweep, struct gt_work work);
+/* Charges the time from wall_ns to the stretch's end. */
+void gt_sweep_advance_slow(struct gt_sweep *sweep, struct gt_stretch stretch);
+
+GT_INLINE void gt_sweep_advance(struct gt_sweep *sweep, struct gt_stretch stretch)
+{
+    struct gt_totals *totals = &sweep->totals;
+    uint64_t now = totals->overall.wall_ns;
+    if (gt_unlikely(now < sweep->busy_until || stretch.end >= sweep->slice_stop ||
+                    stretch.is_blocked)) {
+        gt_sweep_advance_slow(sweep, stretch);
+        return;
+    }
+    uint64_t state = sweep->names->paths.items[stretch.path].state;
+    totals->paths.items[stretch.path].charged_ns += stretch.end - now;
+    totals->slices.items[totals->slices.count - 1].state_ns[state] += stretch.end - now;
+    totals->overall.wall_ns = stretch.end;
+}
