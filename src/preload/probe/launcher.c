@@ -1,0 +1,79 @@
+#include "preload/probe/launcher.h"
+
+#include "common/base/text.h"
+#include "common/base/vec.h"
+#include "preload/probe/program.h"
+#include "preload/record/runtime.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_executable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & 0111);
+}
+
+static bool is_command(const char *word)
+{
+    if (is_executable(word))
+        return true;
+    const char *folders = strchr(word, '/') ? NULL : getenv("PATH");
+    while (folders && *folders) {
+        char path[PATH_MAX];
+        int length = (int)strcspn(folders, ":");
+        if (gt_format(path, sizeof path, "%.*s/%s", length, folders, word) && is_executable(path))
+            return true;
+        folders += length + (folders[length] == ':');
+    }
+    return false;
+}
+
+/* Only a label for the run's folder, so a guess does no harm. */
+const char *gt_launched_program(char *const *arguments)
+{
+    for (char *const *word = arguments; word && word[0] && word[1]; word++)
+        if (word[1][0] != '-' && !gt_is_wrapper_name(gt_base_name(word[1])) && is_command(word[1]))
+            return gt_base_name(word[1]);
+    return NULL;
+}
+
+/* A bare or relative name may mean nothing in the ranks' directory or on their nodes. */
+static void make_preload_absolute(void)
+{
+    const char *library = gt_library_path();
+    const char *rest = getenv("LD_PRELOAD");
+    GT_VEC(char) list = { 0 };
+    bool is_whole = library[0] && !strpbrk(library, ": ");
+    while (is_whole && rest && *rest) {
+        char entry[PATH_MAX];
+        size_t length = strcspn(rest, ": ");
+        gt_format(entry, sizeof entry, "%.*s", (int)length, rest);
+        const char *kept = gt_starts_with(gt_base_name(entry), "libgputrace.") ? library : entry;
+        rest += length + strspn(rest + length, ": ");
+        is_whole =
+            gt_vec_append(&list, kept, strlen(kept)) && gt_vec_add(&list, *rest ? ':' : '\0');
+    }
+    if (is_whole && list.count)
+        setenv("LD_PRELOAD", list.items, true);
+    gt_vec_release(&list);
+}
+
+void gt_launcher_pass_on(void)
+{
+    make_preload_absolute();
+}
+
+void gt_launcher_explain_no_ranks(char *const *arguments)
+{
+    for (char *const *word = arguments; word && *word; word++) {
+        bool drops_environment = gt_starts_with(*word, "--export=") && !strstr(*word, "ALL");
+        if (gt_starts_with(*word, "LD_PRELOAD=") || gt_matches(*word, "-genvnone -envnone") ||
+            drops_environment) {
+            gt_say("no rank was traced: '%s' keeps the library from the ranks; add %s to their "
+                   "LD_PRELOAD",
+                   *word, gt_library_path());
+            return;
+        }
+    }
+}

@@ -1,0 +1,24 @@
+/* Keeps addresses meaningful when the program unloads code. */
+#include "preload/record/drain.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+GT_EXPORT int dlclose(void *library)
+{
+    static _Atomic(gt_function) next;
+    __typeof__(&dlclose) close_library =
+        (__typeof__(close_library))gt_next_function(&next, "dlclose");
+    if (!gt_is_recording())
+        return close_library(library);
+
+    /* Samples are named from their addresses, so those that wait must be named now. */
+    int saved_errno = errno;
+    gt_drain();
+    errno = saved_errno;
+    int result = close_library(library);
+    saved_errno = errno;
+    gt_modules_refresh();
+    errno = saved_errno;
+    return result;
+}

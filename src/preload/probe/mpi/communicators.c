@@ -1,0 +1,191 @@
+#include "preload/probe/mpi/communicators.h"
+
+#include "preload/probe/mpi/kinds.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+struct gt_comm *gt_comm_world;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool needs_lock;
+static gt_word world_group;
+static struct gt_map by_handle;
+static struct gt_map times_made; /* by members, for communicators that no parent counts */
+
+void gt_mpi_lock(void)
+{
+    if (needs_lock)
+        pthread_mutex_lock(&lock);
+}
+
+void gt_mpi_unlock(void)
+{
+    if (needs_lock)
+        pthread_mutex_unlock(&lock);
+}
+
+static int32_t translate(gt_word group, int rank)
+{
+    int world_rank = GT_MPI_UNDEFINED;
+    gt_pmpi.Group_translate_ranks(group, 1, &rank, world_group, &world_rank);
+    return world_rank < 0 ? GT_NO_PEER : world_rank;
+}
+
+/* One peer at a time: translating a whole group takes time that grows with its square. */
+int32_t gt_world_rank(struct gt_comm *comm, int peer)
+{
+    if (peer < 0 || peer >= comm->peer_count)
+        return GT_NO_PEER;
+    if (comm->is_world)
+        return peer;
+    int32_t stored = atomic_load_explicit(&comm->world_ranks[peer], memory_order_relaxed);
+    if (!stored) {
+        stored = translate(comm->peer_group, peer) + 2;
+        atomic_store_explicit(&comm->world_ranks[peer], stored, memory_order_relaxed);
+    }
+    return stored - 2;
+}
+
+static uint64_t hash_group(gt_word group)
+{
+    int size = 1;
+    gt_pmpi.Group_size(group, &size);
+    uint64_t ends =
+        gt_hash_pair((uint64_t)translate(group, 0), (uint64_t)translate(group, size - 1));
+    return gt_hash_pair(ends, (uint64_t)size);
+}
+
+/* The same on both sides of an intercommunicator. */
+static uint64_t hash_members(gt_word handle, const struct gt_comm *comm)
+{
+    uint64_t hash = hash_group(comm->peer_group);
+    gt_word local = 0;
+    if (comm->is_inter && gt_pmpi.Comm_group(handle, &local) == GT_MPI_SUCCESS) {
+        hash += hash_group(local);
+        gt_pmpi.Group_free(&local);
+    }
+    return hash;
+}
+
+static struct gt_comm *describe(gt_word handle)
+{
+    int is_inter = 0;
+    int peer_count = 0;
+    gt_word group = 0;
+    gt_pmpi.Comm_test_inter(handle, &is_inter);
+    (is_inter ? gt_pmpi.Comm_remote_group : gt_pmpi.Comm_group)(handle, &group);
+    gt_pmpi.Group_size(group, &peer_count);
+    struct gt_comm *comm = calloc(1, sizeof *comm + peer_count * sizeof comm->world_ranks[0]);
+    if (!comm) {
+        gt_pmpi.Group_free(&group);
+        return NULL;
+    }
+    comm->references = 1;
+    comm->peer_count = peer_count;
+    comm->peer_group = group;
+    comm->is_inter = is_inter;
+    comm->is_world = handle == gt_abi.comm_world;
+    gt_pmpi.Comm_rank(handle, &comm->rank);
+    gt_pmpi.Comm_size(handle, &comm->size);
+    return comm;
+}
+
+struct gt_comm *gt_comm_hold(struct gt_comm *comm)
+{
+    if (comm && !comm->is_world)
+        comm->references++;
+    return comm;
+}
+
+void gt_comm_drop(struct gt_comm *comm)
+{
+    if (comm && !comm->is_world && --comm->references == 0) {
+        gt_pmpi.Group_free(&comm->peer_group);
+        free(comm);
+    }
+}
+
+static void set_handle(gt_word handle, struct gt_comm *comm)
+{
+    gt_mpi_lock();
+    struct gt_comm *replaced = (struct gt_comm *)(uintptr_t)gt_map_get(&by_handle, handle);
+    gt_map_set(&by_handle, handle, (uintptr_t)comm);
+    gt_mpi_unlock();
+    gt_comm_drop(replaced);
+}
+
+struct gt_comm *gt_comm_find_slow(gt_word handle)
+{
+    gt_mpi_lock();
+    struct gt_comm *comm = (struct gt_comm *)(uintptr_t)gt_map_get(&by_handle, handle);
+    /* One that we did not see made: MPI_COMM_WORLD, MPI_COMM_SELF or a parent. */
+    if (!comm && (comm = describe(handle)) != NULL) {
+        comm->identity = (uint32_t)hash_members(handle, comm);
+        gt_map_set(&by_handle, handle, (uintptr_t)comm);
+    }
+    gt_mpi_unlock();
+    return comm;
+}
+
+static uint64_t count_members(uint64_t key)
+{
+    gt_mpi_lock();
+    uint64_t count = gt_map_get(&times_made, key) + 1;
+    gt_map_set(&times_made, key, count);
+    gt_mpi_unlock();
+    return gt_hash_pair(key, count);
+}
+
+void gt_after_new_comm(struct gt_mpi_call *call)
+{
+    const struct gt_mpi_procedure *procedure = call->procedure;
+    gt_word made = gt_handle_behind(call, procedure->new_comm);
+    gt_word source = procedure->comm ? gt_handle_argument(call, procedure->comm) : 0;
+    struct gt_comm *parent = source ? gt_comm_find(source) : NULL;
+    uint64_t origin = 0;
+    if (parent) {
+        origin = gt_hash_pair(parent->identity, parent->children++);
+        gt_after_collective(call);
+    }
+    if (made == gt_abi.comm_null)
+        return;
+
+    /* A copy that is made without blocking may not be asked about yet, but its parent may. */
+    gt_word twin = procedure->request ? source : made;
+    struct gt_comm *comm = describe(twin);
+    if (comm) {
+        uint64_t members = hash_members(twin, comm);
+        comm->identity =
+            (uint32_t)(parent ? gt_hash_pair(origin, members) : count_members(members));
+        comm->is_world = false;
+    }
+    set_handle(made, comm);
+}
+
+/* Before the call, because afterwards another thread may be given the same handle. */
+void gt_before_free_comm(struct gt_mpi_call *call)
+{
+    int saved_errno = errno;
+    gt_word handle = gt_handle_behind(call, call->procedure->comm);
+    if (handle != gt_abi.comm_world)
+        set_handle(handle, NULL);
+    errno = saved_errno;
+}
+
+void gt_communicators_start(gt_word group, bool is_threaded)
+{
+    needs_lock = is_threaded;
+    world_group = group;
+    gt_comm_world = gt_comm_find_slow(gt_abi.comm_world);
+}
+
+/* Some MPIs report the handles that are still held at the end. */
+void gt_communicators_stop(void)
+{
+    GT_EACH (slot, &by_handle.slots)
+        if (slot->value)
+            gt_pmpi.Group_free(&((struct gt_comm *)(uintptr_t)slot->value)->peer_group);
+    gt_map_clear(&by_handle);
+    gt_pmpi.Group_free(&world_group);
+}

@@ -1,0 +1,44 @@
+/*
+ * What we know of each communicator. Its identity is worked out from its parent, its place in
+ * the order of creation and its members, so all of its ranks agree without a message.
+ */
+#pragma once
+
+#include "preload/probe/mpi/abi.h"
+
+struct gt_comm {
+    _Atomic uint32_t references;
+    uint32_t identity;
+    uint32_t children; /* made from it so far */
+    int rank;
+    int size;
+    int peer_count; /* the remote group's size on an intercommunicator, else size */
+    bool is_inter;
+    bool is_world;
+    gt_word peer_group;
+    _Atomic int32_t world_ranks[]; /* by peer: 0 until looked up, then its world rank + 2 */
+};
+
+/* Takes over the group that defines world ranks. */
+void gt_communicators_start(gt_word world_group, bool is_threaded);
+void gt_communicators_stop(void);
+
+/* Guards the tables of communicators and requests, where threads may call MPI at once. */
+void gt_mpi_lock(void);
+void gt_mpi_unlock(void);
+
+struct gt_comm *gt_comm_find_slow(gt_word handle);
+extern struct gt_comm *gt_comm_world;
+
+/* Valid while the program holds the handle. NULL only when memory has run out. */
+static inline struct gt_comm *gt_comm_find(gt_word handle)
+{
+    return handle == gt_abi.comm_world && gt_comm_world ? gt_comm_world : gt_comm_find_slow(handle);
+}
+
+/* A pending receive holds its communicator, which the program may free meanwhile. */
+struct gt_comm *gt_comm_hold(struct gt_comm *comm);
+void gt_comm_drop(struct gt_comm *comm);
+
+/* A peer's rank in MPI_COMM_WORLD, or GT_NO_PEER. */
+int32_t gt_world_rank(struct gt_comm *comm, int peer);

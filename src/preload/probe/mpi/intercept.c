@@ -1,0 +1,87 @@
+#include "preload/probe/mpi/intercept.h"
+
+#include "preload/probe/mpi/kinds.h"
+#include "preload/probe/process.h"
+
+#include <errno.h>
+
+static const struct {
+    void (*before)(struct gt_mpi_call *call);
+    void (*after)(struct gt_mpi_call *call);
+} kinds[GT_MPI_KIND_COUNT] = {
+    [GT_MPI_INIT] = { gt_before_init, gt_after_init },
+    [GT_MPI_FINALIZE] = { gt_before_finalize, NULL },
+    [GT_MPI_POINT_TO_POINT] = { gt_before_point_to_point, gt_after_point_to_point },
+    [GT_MPI_PROBE] = { gt_keep_status, gt_after_probe },
+    [GT_MPI_POLL] = { NULL, gt_after_poll },
+    [GT_MPI_COMPLETE] = { gt_before_request_call, gt_after_complete },
+    [GT_MPI_START] = { gt_before_request_call, gt_after_start },
+    [GT_MPI_FREE_REQUEST] = { gt_before_request_call, gt_after_free_request },
+    [GT_MPI_COLLECTIVE] = { NULL, gt_after_collective },
+    [GT_MPI_NEW_COMM] = { NULL, gt_after_new_comm },
+    [GT_MPI_FREE_COMM] = { gt_before_free_comm, NULL },
+    [GT_MPI_ONE_SIDED] = { NULL, gt_after_one_sided },
+    [GT_MPI_FILE] = { gt_before_file, gt_after_file },
+};
+
+static bool can_read_arguments(const struct gt_mpi_procedure *procedure)
+{
+    return gt_likely(atomic_load_explicit(&gt_mpi_is_open, memory_order_acquire)) ||
+           procedure->kind == GT_MPI_INIT;
+}
+
+static GT_COLD bool prepare_for(const struct gt_mpi_procedure *procedure)
+{
+    if (procedure->kind == GT_MPI_INIT)
+        gt_mpi_prepare();
+    return gt_mpi_is_known();
+}
+
+bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_procedure *procedure,
+                  gt_word *arguments, const void *hook_frame)
+{
+    if (gt_unlikely(!atomic_load_explicit(&gt_mpi_is_open, memory_order_acquire)) &&
+        !prepare_for(procedure))
+        return false;
+    struct gt_thread *thread = gt_this_thread();
+    if (!thread)
+        return false;
+    if (gt_is_inside_call(thread, hook_frame)) {
+        if (gt_unlikely(procedure->kind == GT_MPI_ABORT))
+            gt_process_aborting();
+        return false;
+    }
+    call->procedure = procedure;
+    call->arguments = arguments;
+    call->thread = thread;
+    call->event.path = gt_path_of_call(thread, &procedure->callee, hook_frame);
+    if (kinds[procedure->kind].before && can_read_arguments(procedure))
+        kinds[procedure->kind].before(call);
+    call->event.start = gt_call_open(thread, call->event.path, hook_frame);
+    if (gt_unlikely(procedure->kind == GT_MPI_ABORT))
+        gt_process_aborting();
+    return true;
+}
+
+int gt_mpi_leave(struct gt_mpi_call *call, int result)
+{
+    const struct gt_mpi_procedure *procedure = call->procedure;
+    struct gt_event *event = &call->event;
+    event->end = gt_ticks();
+    event->kind = GT_EVENT_CALL;
+    event->serial = 0;
+    event->details = (struct gt_details){ .count = 1, .peer = GT_NO_PEER };
+    call->result = result;
+
+    /* After an error in one of several requests, the others may still have completed. */
+    bool has_results = result == GT_MPI_SUCCESS || procedure->kind == GT_MPI_COMPLETE;
+    if (gt_unlikely(result != GT_MPI_SUCCESS))
+        event->details.flags = GT_FAILED;
+    if (kinds[procedure->kind].after && has_results && can_read_arguments(procedure)) {
+        int saved_errno = *call->thread->errno_location;
+        kinds[procedure->kind].after(call);
+        *call->thread->errno_location = saved_errno;
+    }
+    gt_call_close(call->thread, event);
+    return result;
+}

@@ -1,0 +1,31 @@
+/*
+ * The requests that are pending, by handle. MPI reuses a handle as soon as its request completes,
+ * and gives one handle to all sends that finish at once, so a handle may stand for several.
+ */
+#pragma once
+
+#include "common/format/event.h"
+#include "preload/probe/mpi/communicators.h"
+#include "preload/probe/mpi/procedure.h"
+
+struct gt_request {
+    struct gt_details details; /* as posted */
+    uint32_t path;             /* of the call that posted it */
+    uint32_t serial;           /* its number in the timeline */
+    uint32_t number;           /* its place in the order of entry here */
+    uint32_t older;            /* the table's own link */
+    struct gt_comm *comm;      /* held, for a receive whose sender is not yet known */
+    bool is_persistent;
+    bool is_active;
+};
+
+uint32_t gt_next_request_number(void);
+/* Requests entered after this is read cannot be the ones that a call begun now completes. */
+uint32_t gt_latest_request_number(void);
+
+void gt_request_add(gt_word handle, struct gt_request request);
+/* Removes the newest request with this handle whose number is at most latest. */
+bool gt_request_take(gt_word handle, uint32_t latest, struct gt_request *request);
+
+/* Enters the request that the call has made, from its event. A persistent one moves nothing yet. */
+void gt_request_post(struct gt_mpi_call *call, struct gt_comm *receiving_on);

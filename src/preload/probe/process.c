@@ -1,0 +1,251 @@
+#include "preload/probe/process.h"
+
+#include "preload/probe/job.h"
+#include "preload/probe/launcher.h"
+#include "preload/probe/program.h"
+#include "preload/probe/run_folder.h"
+#include "preload/probe/sampler.h"
+#include "preload/probe/summary.h"
+#include "preload/record/facts.h"
+#include "preload/record/recorder.h"
+#include "preload/record/timeline.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static struct gt_program program;
+static struct gt_job job;
+static struct gt_config config;
+static struct gt_timebase timebase;
+static struct gt_process at_load;
+static struct gt_run_folder folder;
+static char *const *command_line;
+static pid_t owner_pid; /* a forked child inherits our exit handler, but not the run */
+static bool awaits_ranks;
+static _Atomic bool is_aborting;
+
+bool gt_process_speaks_for_job(void)
+{
+    return job.rank == 0;
+}
+
+/* The wrong value is removed, so that the processes that this one starts do not repeat the line. */
+static void reject_setting(const struct gt_option *option, const char *text)
+{
+    if (gt_process_speaks_for_job())
+        gt_say("%s=%.80s is not accepted: it must be %s; using %s", option->variable, text,
+               option->accepted, option->fallback);
+    unsetenv(option->variable);
+}
+
+/* For this process and those that it starts. */
+static void step_aside(const struct gt_error *error)
+{
+    if (gt_process_speaks_for_job())
+        gt_say("%s. Running untraced", error->message);
+    config.mode = GT_MODE_OFF;
+    setenv("GPUTRACE_MODE", "off", true);
+}
+
+/* Stays the same across exec, as when mpirun turns into prterun. */
+static void format_owner(char *owner, size_t size)
+{
+    struct utsname system = { 0 };
+    uname(&system);
+    gt_format(owner, size, "%d@%s", (int)getpid(), system.nodename);
+}
+
+static bool join_inherited_run(void)
+{
+    char owner[128];
+    const char *path = getenv(GT_RUN_VARIABLE);
+    const char *inherited_owner = getenv(GT_OWNER_VARIABLE);
+    if (!path || path[0] != '/' || !gt_format(folder.path, sizeof folder.path, "%s", path))
+        return false;
+    format_owner(owner, sizeof owner);
+    folder.is_ours = inherited_owner && gt_same(inherited_owner, owner);
+    return true;
+}
+
+static bool find_run(const char *label, struct gt_error *error)
+{
+    if (!join_inherited_run()) {
+        awaits_ranks = job.identity && !program.is_launcher;
+        if (!(awaits_ranks ? gt_run_folder_share(&folder, config.runs_dir, job.identity, error)
+                           : gt_run_folder_create(&folder, config.runs_dir, label, error)))
+            return false;
+        char owner[128];
+        format_owner(owner, sizeof owner);
+        setenv(GT_RUN_VARIABLE, folder.path, true);
+        setenv(GT_OWNER_VARIABLE, folder.is_ours ? owner : "", true);
+    }
+    owner_pid = folder.is_ours ? getpid() : 0;
+    return true;
+}
+
+/* A value that another tool has set is kept. */
+static void offer_injection(void)
+{
+    if (!gt_library_path()[0])
+        return;
+    setenv("CUDA_INJECTION64_PATH", gt_library_path(), false);
+    setenv("NVTX_INJECTION64_PATH", gt_library_path(), false);
+    if (!getenv("KOKKOS_PROFILE_LIBRARY"))
+        setenv("KOKKOS_TOOLS_LIBS", gt_library_path(), false);
+}
+
+static bool is_interactive_launch(void)
+{
+    for (char *const *word = command_line; word && *word; word++)
+        if (gt_matches(*word, "--pty --pty=*"))
+            return true;
+    return false;
+}
+
+static void become_launcher(void)
+{
+    struct gt_error error;
+    const char *label = gt_launched_program(command_line);
+    gt_config_from_environment(&config, reject_setting);
+    unsetenv(GT_CLAIM_VARIABLE);
+    if (!is_interactive_launch() && !find_run(label ? label : "run", &error))
+        step_aside(&error);
+    gt_launcher_pass_on();
+}
+
+static void become_rank(enum gt_rank_reason reason)
+{
+    struct gt_error error;
+    gt_config_from_environment(&config, reject_setting);
+    struct gt_recorder_setup setup = { .config = &config,
+                                       .timebase = &timebase,
+                                       .folder = folder.path,
+                                       .program = program.name,
+                                       .process = at_load };
+    setup.process.rank = job.rank;
+    setup.process.world_size = job.size;
+    setup.process.reason = reason;
+    if (!find_run(program.name, &error)) {
+        step_aside(&error);
+        return;
+    }
+    offer_injection();
+    setenv(GT_CLAIM_VARIABLE, "1", true);
+    setup.process.sample_period_ns = gt_sampler_start(&config, &setup.thread_hooks);
+    if (!gt_recorder_start(&setup, &error)) {
+        step_aside(&error);
+        owner_pid = 0;
+    }
+}
+
+static bool is_command_of_run(void)
+{
+    uint64_t pid;
+    return gt_parse_count(getenv(GT_COMMAND_VARIABLE), &pid) && pid == (uint64_t)getpid();
+}
+
+static enum gt_rank_reason reason_at_load(void)
+{
+    if (program.is_system || program.is_shell || program.is_daemon)
+        return GT_NOT_A_RANK;
+    if (gt_program_is_solver())
+        return GT_RANK_SOLVER;
+    if (is_command_of_run() || (job.has_rank && !getenv(GT_CLAIM_VARIABLE)))
+        return GT_RANK_LAUNCHED;
+    return GT_NOT_A_RANK;
+}
+
+static void decide(void)
+{
+    gt_config_from_environment(&config, NULL);
+    if (getauxval(AT_SECURE))
+        config.mode = GT_MODE_OFF;
+    if (config.mode == GT_MODE_OFF)
+        return;
+    gt_timebase_start(&timebase);
+    at_load.origin_real_ns = gt_clock_ns(CLOCK_REALTIME);
+    at_load.cpu_ns = gt_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    gt_program_identify(&program);
+    if (gt_program_may_use_gpu(&program))
+        offer_injection();
+    if (program.is_launcher) {
+        become_launcher();
+        return;
+    }
+    job = gt_job_from_environment();
+    enum gt_rank_reason reason = reason_at_load();
+    if (reason != GT_NOT_A_RANK)
+        become_rank(reason);
+}
+
+void gt_process_wake(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static GT_THREAD_LOCAL bool is_deciding;
+    /* Becoming a rank starts threads and loads libraries, which comes back through our hooks. */
+    if (is_deciding)
+        return;
+    int saved_errno = errno;
+    is_deciding = true;
+    pthread_once(&once, decide);
+    is_deciding = false;
+    errno = saved_errno;
+}
+
+static void become_initialised_rank(void)
+{
+    if (config.mode != GT_MODE_OFF && !program.is_launcher && !gt_names.paths.count)
+        become_rank(GT_RANK_INITIALISED);
+}
+
+bool gt_process_becomes_rank(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    gt_process_wake();
+    pthread_once(&once, become_initialised_rank);
+    if (!gt_is_recording())
+        return false;
+    gt_facts_lock()->process.reason = GT_RANK_INITIALISED;
+    gt_facts_unlock();
+    return true;
+}
+
+void gt_process_set_rank(uint64_t rank, uint64_t world_size, bool was_spawned)
+{
+    struct gt_process *process = &gt_facts_lock()->process;
+    process->rank = rank;
+    process->world_size = world_size;
+    process->spawned = was_spawned;
+    gt_facts_unlock();
+    gt_timeline_set_cap(gt_config_timeline_cap(&config, world_size));
+}
+
+void gt_process_aborting(void)
+{
+    is_aborting = true;
+    gt_recorder_save();
+}
+
+/* glibc passes constructors the arguments of main. */
+__attribute__((constructor)) static void on_load(int count, char **arguments)
+{
+    (void)count;
+    command_line = arguments;
+    gt_process_wake();
+}
+
+__attribute__((destructor)) static void on_exit_of_process(void)
+{
+    int saved_errno = errno;
+    gt_recorder_finish(!is_aborting);
+    if (owner_pid == getpid()) {
+        if (gt_run_folder_remove_if_empty(&folder))
+            gt_launcher_explain_no_ranks(command_line);
+        else
+            gt_print_summary(folder.path, config.summary, awaits_ranks);
+    }
+    errno = saved_errno;
+}

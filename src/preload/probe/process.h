@@ -1,0 +1,20 @@
+/* This process's part in a run: a launcher, a rank, or neither. */
+#pragma once
+
+#include "common/base/macros.h"
+
+/*
+ * Decides that, once. It runs as the library's constructor, and in any hook that another
+ * library's constructor reaches first. Keeps errno.
+ */
+void gt_process_wake(void);
+
+/* For a process that initialises MPI or CUDA. Returns whether it is being recorded. */
+bool gt_process_becomes_rank(void);
+/* What MPI says replaces what the launcher's variables said. */
+void gt_process_set_rank(uint64_t rank, uint64_t world_size, bool was_spawned);
+/* Saves the totals, as the process may end without another chance. */
+void gt_process_aborting(void);
+
+/* One rank tells of a problem that all of them will have. */
+bool gt_process_speaks_for_job(void);

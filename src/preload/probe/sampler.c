@@ -1,0 +1,141 @@
+#include "preload/probe/sampler.h"
+
+#include "preload/probe/process.h"
+#include "preload/record/drain.h"
+#include "preload/record/recorder.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+
+/*
+ * Ignored by default, so one that is pending at exec or in a thread that we have left is harmless.
+ * A CPU timer fires only while its thread runs, so it does not cut a sleep or a read short.
+ */
+static const int sample_signal = SIGURG;
+
+static _Atomic uint64_t period_ns;
+static bool unwinds;
+
+static bool is_on_own_stack(const struct gt_thread *thread, uintptr_t sp)
+{
+    return sp >= thread->stack_bottom + GT_RED_ZONE && sp < thread->stack_top;
+}
+
+static void take_sample(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    struct gt_thread *thread = gt_current_thread;
+    /* Time in MPI and CUDA calls is measured exactly, and spinning there is not work. */
+    if (!thread || info->si_code != SI_TIMER ||
+        atomic_load_explicit(&thread->open_call, memory_order_relaxed))
+        return;
+    struct gt_sample sample = { .registers = gt_interrupted_registers(context),
+                                .weight = 1 + (uint32_t)info->si_overrun,
+                                .mark = gt_current_mark(thread) };
+    if (unwinds && is_on_own_stack(thread, sample.registers.sp))
+        sample.stack_top = thread->stack_top;
+    if (gt_samples_add(&thread->samples, &sample))
+        gt_bell_ring(&gt_drain_bell);
+}
+
+static void start_timer(struct gt_thread *thread)
+{
+    struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sample_signal };
+    event._sigev_un._tid = thread->system_id;
+    struct itimerspec schedule = { gt_timespec(period_ns), gt_timespec(period_ns) };
+    if (!period_ns || timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &thread->sample_timer) != 0)
+        return;
+    thread->has_sample_timer = true;
+    timer_settime(thread->sample_timer, 0, &schedule, NULL);
+}
+
+static void stop_timer(struct gt_thread *thread)
+{
+    if (atomic_exchange(&thread->has_sample_timer, false))
+        timer_delete(thread->sample_timer);
+}
+
+static void stop_timer_of(struct gt_thread *thread, void *unused)
+{
+    (void)unused;
+    stop_timer(thread);
+}
+
+static void give_way_to_program(void)
+{
+    struct sigaction current;
+    if (!period_ns || sigaction(sample_signal, NULL, &current) != 0 ||
+        current.sa_sigaction == take_sample)
+        return;
+    period_ns = 0;
+    gt_drain_visit_threads(stop_timer_of, NULL);
+    if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN &&
+        gt_process_speaks_for_job())
+        gt_say("the program handles SIGURG itself, so sampling has stopped");
+}
+
+/* A fork that takes longer than the period would be interrupted and restarted for ever. */
+static GT_THREAD_LOCAL sigset_t mask_before_fork;
+
+static void before_fork(void)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, sample_signal);
+    pthread_sigmask(SIG_BLOCK, &blocked, &mask_before_fork);
+}
+
+static void after_fork(void)
+{
+    pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
+}
+
+uint64_t gt_sampler_start(const struct gt_config *config, struct gt_thread_hooks *hooks)
+{
+    *hooks = (struct gt_thread_hooks){ start_timer, stop_timer };
+    struct sigaction action = { .sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART };
+    struct sigaction current;
+    /* No handler of the program's may jump out of ours halfway. */
+    sigfillset(&action.sa_mask);
+    if (!config->sample_hz || !GT_CAN_UNWIND || sigaction(sample_signal, NULL, &current) != 0 ||
+        current.sa_handler != SIG_DFL || sigaction(sample_signal, &action, NULL) != 0)
+        return 0;
+    unwinds = config->call_paths;
+    period_ns = GT_SECOND / config->sample_hz;
+    pthread_atfork(before_fork, after_fork, after_fork);
+    gt_recorder_on_tick(give_way_to_program);
+    return period_ns;
+}
+
+struct thread_start {
+    void *(*routine)(void *argument);
+    void *argument;
+};
+
+static void *start_sampled_thread(void *boxed)
+{
+    struct thread_start start = *(struct thread_start *)boxed;
+    free(boxed);
+    gt_this_thread();
+    return start.routine(start.argument);
+}
+
+/* OpenMP workers make no call that would show them to us. */
+GT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                             void *(*routine)(void *), void *argument)
+{
+    static _Atomic(gt_function) next;
+    __typeof__(&pthread_create) create =
+        (__typeof__(create))gt_next_function(&next, "pthread_create");
+    bool is_sampled = period_ns && gt_is_recording() && !gt_is_helper_thread;
+    struct thread_start *start = is_sampled ? malloc(sizeof *start) : NULL;
+    if (!start)
+        return create(thread, attributes, routine, argument);
+    *start = (struct thread_start){ routine, argument };
+    int result = create(thread, attributes, start_sampled_thread, start);
+    if (result != 0)
+        free(start);
+    return result;
+}

@@ -1,0 +1,64 @@
+#include "preload/probe/summary.h"
+
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "preload/probe/program.h"
+#include "preload/record/runtime.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* In a build folder it is beside the library. Installed, libdir is one or two below the prefix. */
+static bool find_reporter(char path[PATH_MAX])
+{
+    static const char *const places[] = { "gputrace", "../bin/gputrace", "../../bin/gputrace" };
+    char folder[PATH_MAX];
+    gt_format(folder, sizeof folder, "%s", gt_library_path());
+    gt_parent_path(folder);
+    for (size_t i = 0; folder[0] && i < GT_COUNT(places); i++)
+        if (gt_format(path, PATH_MAX, "%s/%s", folder, places[i]) && access(path, X_OK) == 0)
+            return true;
+    return false;
+}
+
+/* Returns whether the reporter got as far as having its own say. */
+static bool spawn_and_wait(char *const *arguments)
+{
+    enum {
+        COULD_NOT_LOAD = 127
+    };
+    GT_VEC(char *) environment = { 0 };
+    for (char **variable = environ; variable && *variable; variable++)
+        if (!gt_starts_with(*variable, "LD_PRELOAD="))
+            gt_vec_add(&environment, *variable);
+
+    pid_t child;
+    int status = 0;
+    bool started = gt_vec_add(&environment, NULL) &&
+                   posix_spawn(&child, arguments[0], NULL, NULL, arguments, environment.items) == 0;
+    while (started && waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    gt_vec_release(&environment);
+    return started && WIFEXITED(status) && WEXITSTATUS(status) != COULD_NOT_LOAD;
+}
+
+void gt_print_summary(const char *folder, bool is_wanted, bool await_ranks)
+{
+    char reporter[PATH_MAX];
+    char mode[32];
+    gt_format(mode, sizeof mode, "--at-exit=%s%s", is_wanted ? "print" : "quiet",
+              await_ranks ? ",await" : "");
+    char *const arguments[] = { reporter, "report", "--brief", mode, (char *)folder, NULL };
+
+    /* The child is not the program's, so its handler must not hear of it. The process is ending. */
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &child_signal, NULL);
+    if (!(find_reporter(reporter) && spawn_and_wait(arguments)) && is_wanted)
+        gt_say("could not run the reporter; for the summary, run: gputrace report %s", folder);
+}

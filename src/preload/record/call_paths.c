@@ -1,0 +1,107 @@
+#include "preload/record/call_paths.h"
+
+#include <errno.h>
+
+enum {
+    /* A function that realigns the stack keeps its caller's stack pointer among its saved
+     * registers. */
+    SAVED_REGISTERS = 8,
+    CHECKS_PER_FRAME = 2 + SAVED_REGISTERS,
+};
+
+static bool unwinds;
+
+void gt_call_paths_start(bool unwind)
+{
+    unwinds = unwind && GT_CAN_UNWIND;
+    if (unwinds)
+        gt_libunwind_load();
+}
+
+static size_t walk(struct gt_stack_frame *frames, const uintptr_t *hook_frame)
+{
+    frames[0] = (struct gt_stack_frame){
+        .registers = { .ip = hook_frame[1], .sp = (uintptr_t)&hook_frame[2], .fp = hook_frame[0] },
+        .ip_slot = &hook_frame[1],
+        .fp_slot = &hook_frame[0],
+    };
+    if (!unwinds)
+        return 1;
+    size_t count = gt_libunwind_walk(frames);
+    if (count)
+        return count;
+    /* The stack may be a coroutine's, whose top is unknown. At a call the tables can be trusted. */
+    for (count = 1; count < GT_MAX_DEPTH; count++) {
+        frames[count] = frames[count - 1];
+        if (!gt_tables_step(&frames[count], UINTPTR_MAX))
+            break;
+    }
+    return count;
+}
+
+__attribute__((no_sanitize("address", "thread"))) static void add_check(struct gt_known_path *known,
+                                                                        const uintptr_t *slot)
+{
+    known->checks[known->check_count++] = (struct gt_slot_check){ slot, *slot };
+}
+
+/*
+ * A frame whose size varies (alloca, a variable-length or automatic array) is found through its
+ * frame pointer. Without a check of that, a stale return address inside it could pass as live.
+ */
+__attribute__((no_sanitize("address", "thread"))) static void
+add_frame_pointer_checks(struct gt_known_path *known, const struct gt_stack_frame *frame,
+                         const struct gt_stack_frame *caller)
+{
+    const uintptr_t *record = caller->fp_slot;
+    if (!record || (uintptr_t)record != frame->registers.fp || !frame->fp_slot)
+        return;
+    add_check(known, frame->fp_slot);
+    if (caller->ip_slot == record + 1)
+        return;
+    for (const uintptr_t *slot = record - SAVED_REGISTERS; slot < record; slot++)
+        if ((uintptr_t)slot >= frame->registers.sp && *slot == caller->registers.sp)
+            add_check(known, slot);
+}
+
+static struct gt_known_path *make_room(struct gt_path_cache *cache, size_t frames)
+{
+    size_t most =
+        sizeof(struct gt_known_path) + frames * CHECKS_PER_FRAME * sizeof(struct gt_slot_check);
+    uint32_t unload_count = gt_unload_count;
+    if (cache->arena_used + most > sizeof cache->arena || cache->unload_count != unload_count) {
+        gt_map_clear(&cache->known);
+        cache->arena_used = 0;
+        cache->unload_count = unload_count;
+    }
+    return (struct gt_known_path *)((char *)cache->arena + cache->arena_used);
+}
+
+uint32_t gt_call_path_slow(struct gt_path_cache *cache, struct gt_call_site site, uint64_t key)
+{
+    int saved_errno = errno;
+    gt_modules_refresh();
+    const struct gt_stack_frame *frames = cache->frames;
+    size_t walked = walk(cache->frames, site.hook_frame);
+    struct gt_known_path *known = make_room(cache, walked);
+    *known = (struct gt_known_path){ site.callee, site.hook_frame, site.mark, 0, 0 };
+
+    size_t count = 0;
+    for (; count < walked && frames[count].ip_slot; count++) {
+        if (count > 0)
+            add_frame_pointer_checks(known, &frames[count - 1], &frames[count]);
+        add_check(known, frames[count].ip_slot);
+        cache->addresses[count] = gt_frame_address(&frames[count]);
+    }
+    known->path = gt_intern_leaf((struct gt_path){
+        .parent = gt_intern_frames(site.mark, cache->addresses, count, GT_QUOTA_CALL_FRAMES),
+        .kind = site.callee->kind,
+        .state = site.callee->state,
+        .name = gt_intern_text(site.callee->name),
+        .detail = site.callee->role,
+    });
+    if (gt_map_set(&cache->known, key, (uintptr_t)known))
+        cache->arena_used += sizeof *known + known->check_count * sizeof known->checks[0];
+    errno = saved_errno;
+    return known->path;
+}

@@ -1,0 +1,392 @@
+#include "preload/record/drain.h"
+
+#include "common/fold/fold.h"
+#include "preload/record/timeline.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+enum {
+    MAX_THREADS = 4096,
+    GPU_LANE_EVENTS = 1 << 13,
+    WORK_PATHS = 1 << 10,
+};
+
+static const uint64_t first_slice_ns = 64 * GT_MICROSECOND;
+static const uint64_t reading_interval_ns = 250 * GT_MICROSECOND;
+/* Less than this off the core is the noise of reading two clocks. */
+static const uint64_t least_blocked_ns = 5 * GT_MICROSECOND;
+
+struct gt_bell gt_drain_bell;
+struct gt_lane gt_gpu_lane;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gt_timebase timebase;
+static struct gt_fold fold;
+static GT_VEC(struct gt_thread *) threads;
+static struct gt_thread *lead; /* NULL once it has ended */
+static uint16_t next_index;
+static _Atomic bool main_has_ended;
+static _Atomic uint64_t reading_interval;
+
+static struct {
+    uint64_t time_ns;
+    uint64_t busy_ns;
+} last_reading;
+
+/* Lets a reader start at this chunk: who leads, and what phase and call each thread is in. */
+static GT_COLD void begin_chunk(uint64_t time)
+{
+    if (!gt_timeline_begin_chunk())
+        return;
+    GT_EACH (entry, &threads) {
+        const struct gt_thread *thread = *entry;
+        struct gt_event context = { .kind = GT_EVENT_CONTEXT,
+                                    .start = time,
+                                    .end = time,
+                                    .thread = thread->index,
+                                    .path = thread->drained.mark,
+                                    .serial = thread->drained.open_call,
+                                    .details.flags = thread == lead ? GT_LEADS : 0 };
+        bool says_something = context.path || context.serial || thread == lead;
+        if (says_something && gt_timeline_has_room())
+            gt_chunk_put(&gt_timeline.chunk, &context);
+    }
+}
+
+GT_INLINE void emit(const struct gt_event *event)
+{
+    if (gt_unlikely(!gt_timeline_has_room()) && gt_timeline.is_kept)
+        begin_chunk(fold.known_until);
+    if (gt_likely(gt_timeline_has_room()))
+        gt_chunk_put(&gt_timeline.chunk, event);
+    gt_fold_event(&fold, event);
+}
+
+static void emit_rare(const struct gt_event *event)
+{
+    emit(event);
+}
+
+/* How much of the time since the last reading the lead thread was off its core. */
+static uint64_t note_reading(uint64_t time_ns, uint64_t busy_ns)
+{
+    if (time_ns < last_reading.time_ns)
+        return 0;
+    uint64_t absent_ns =
+        gt_excess(time_ns - last_reading.time_ns, gt_excess(busy_ns, last_reading.busy_ns));
+    last_reading.time_ns = time_ns;
+    last_reading.busy_ns = busy_ns;
+    return absent_ns < least_blocked_ns ? 0 : absent_ns;
+}
+
+static void drain_other(struct gt_thread *thread, struct gt_event *event)
+{
+    struct gt_drained *drained = &thread->drained;
+    if (event->kind == GT_EVENT_PROGRESS) {
+        uint64_t absent_ns = thread == lead ? note_reading(event->start, event->details.sent) : 0;
+        if (absent_ns == 0 || (event->details.flags & GT_NESTED))
+            return;
+        event->details = (struct gt_details){ .received = absent_ns };
+    }
+    if (event->kind != GT_EVENT_BEGIN && event->kind != GT_EVENT_END) {
+        emit(event);
+        return;
+    }
+    event->start = event->end = drained->last_mark_ns = gt_max(event->start, drained->last_mark_ns);
+    emit(event);
+    drained->mark =
+        event->kind == GT_EVENT_BEGIN ? event->path : (uint32_t)gt_path(event->path)->parent;
+}
+
+static bool is_empty_poll(const struct gt_event *event)
+{
+    return event->kind == GT_EVENT_CALL && (event->details.flags & GT_EMPTY_POLL);
+}
+
+/* Makes one event of the run of failed polls that starts at tail. Returns the last one's place. */
+static uint32_t merge_polls(struct gt_thread *thread, uint32_t tail, uint32_t head)
+{
+    const struct gt_lane *lane = &thread->lane;
+    struct gt_event *run = &lane->events[tail & (lane->capacity - 1)];
+    uint64_t longest_gap = gt_timebase_ticks_in(&timebase, GT_MICROSECOND);
+    if (run->start - thread->drained.last_poll_end < longest_gap)
+        run->start = thread->drained.last_poll_end;
+    for (; tail + 1 != head; tail++) {
+        const struct gt_event *next = &lane->events[(tail + 1) & (lane->capacity - 1)];
+        if (!is_empty_poll(next) || next->path != run->path ||
+            next->start - run->end >= longest_gap)
+            break;
+        run->end = next->end;
+        run->details.count++;
+    }
+    thread->drained.last_poll_end = run->end;
+    return tail;
+}
+
+GT_INLINE void stamp(const struct gt_thread *thread, struct gt_event *event)
+{
+    event->thread = thread->index;
+    event->end = gt_timebase_ns(&timebase, gt_max(event->start, event->end));
+    event->start = gt_timebase_ns(&timebase, event->start);
+}
+
+static void drain_thread(struct gt_thread *thread, uint32_t head)
+{
+    struct gt_lane *lane = &thread->lane;
+    for (uint32_t tail = lane->tail; tail != head; tail++) {
+        struct gt_event *event = &lane->events[tail & (lane->capacity - 1)];
+        if (gt_unlikely(is_empty_poll(event)))
+            tail = merge_polls(thread, tail, head);
+        else
+            thread->drained.last_poll_end = 0;
+        stamp(thread, event);
+        thread->drained.open_call = 0;
+        if (gt_likely(event->kind == GT_EVENT_CALL))
+            emit(event);
+        else
+            drain_other(thread, event);
+    }
+    atomic_store_explicit(&lane->tail, head, memory_order_release);
+
+    struct gt_event sample;
+    while (gt_samples_take(&thread->samples, &sample)) {
+        stamp(thread, &sample);
+        emit_rare(&sample);
+    }
+}
+
+/* The path of GPU work under the call that launched it. What MPI launches is communication. */
+static uint32_t path_under_launch(uint32_t launch, uint32_t work)
+{
+    static struct {
+        uint32_t launch, work, path;
+    } recent[WORK_PATHS];
+    size_t slot = gt_hash_pair(launch, work) % WORK_PATHS;
+    if (recent[slot].launch != launch || recent[slot].work != work) {
+        struct gt_path path = *gt_path(work);
+        path.parent = gt_path(launch)->parent;
+        path.detail = gt_path(launch)->detail;
+        if (path.detail & GT_WORK_OF_MPI)
+            path.state = GT_COMMUNICATION;
+        recent[slot].launch = launch;
+        recent[slot].work = work;
+        recent[slot].path = gt_intern_leaf(path);
+    }
+    return recent[slot].path;
+}
+
+static void tie_to_launch(struct gt_event *work)
+{
+    const struct gt_launch *launch = gt_launches_find(&fold.launches, work->serial);
+    if (!launch)
+        return;
+    work->path = path_under_launch(launch->path, work->path);
+    /* GPU times are interpolated, and can seem to precede the launch. */
+    uint64_t too_early = gt_excess(launch->time, work->start);
+    work->start += too_early;
+    work->end += too_early;
+}
+
+static void drain_gpu(uint32_t head)
+{
+    struct gt_lane *lane = &gt_gpu_lane;
+    for (uint32_t tail = lane->tail; tail != head; tail++) {
+        struct gt_event *event = &lane->events[tail & (lane->capacity - 1)];
+        event->start = gt_excess(event->start, timebase.origin_ns);
+        event->end = gt_excess(event->end, timebase.origin_ns);
+        if (event->kind == GT_EVENT_WORK)
+            tie_to_launch(event);
+        emit_rare(event);
+    }
+    atomic_store_explicit(&lane->tail, head, memory_order_release);
+}
+
+static uint32_t head_of(const struct gt_lane *lane)
+{
+    return atomic_load_explicit(&lane->head, memory_order_acquire);
+}
+
+/*
+ * The heads are read in the reverse of the order in which the lanes are drained. So the fold has
+ * seen the launch of every record, and every launch that could overlap the lead thread's events.
+ */
+static void drain_all(void)
+{
+    uint32_t gpu_head = head_of(&gt_gpu_lane);
+    uint32_t lead_head = lead ? head_of(&lead->lane) : 0;
+    gt_timebase_calibrate(&timebase);
+    reading_interval = gt_timebase_ticks_in(&timebase, reading_interval_ns);
+    GT_EACH (thread, &threads)
+        if (*thread != lead)
+            drain_thread(*thread, head_of(&(*thread)->lane));
+    if (lead)
+        drain_thread(lead, lead_head);
+    drain_gpu(gpu_head);
+}
+
+void gt_drain(void)
+{
+    pthread_mutex_lock(&lock);
+    drain_all();
+    pthread_mutex_unlock(&lock);
+}
+
+void gt_lane_make_room(struct gt_lane *lane)
+{
+    int saved_errno = errno;
+    uint32_t head = lane->head;
+    /* In the child of a fork, the lock may be held by a thread that no longer exists. */
+    if (!gt_is_recording())
+        lane->tail = head;
+    else if (head - lane->tail == lane->capacity)
+        gt_drain();
+    else if (head - lane->tail >= lane->capacity / 2)
+        gt_bell_ring(&gt_drain_bell);
+    uint32_t tail = lane->tail;
+    lane->limit = tail + (head - tail < lane->capacity / 2 ? lane->capacity / 2 : lane->capacity);
+    errno = saved_errno;
+}
+
+static struct gt_thread_row observe(const struct gt_thread *thread)
+{
+    struct gt_thread_row row = { .index = thread->index, .system_id = (uint64_t)thread->system_id };
+    uint64_t since = thread->open_since;
+    uint32_t call = thread->open_call;
+    /* A thread that moved on between these reads will have recorded as much. */
+    if (call && since == thread->open_since) {
+        row.open_call = call;
+        row.open_since_ns = gt_timebase_ns(&timebase, since);
+    }
+    return row;
+}
+
+static void note_progress(const struct gt_thread_row *row, uint64_t now_ns, uint64_t absent_ns)
+{
+    struct gt_event progress = { .kind = GT_EVENT_PROGRESS,
+                                 .thread = (uint16_t)row->index,
+                                 .path = (uint32_t)row->open_call,
+                                 .start = row->open_call ? row->open_since_ns : now_ns,
+                                 .details.received = row->open_call ? 0 : absent_ns };
+    progress.end = gt_max(progress.start, now_ns);
+    emit_rare(&progress);
+}
+
+/* Open calls are read before the lanes, so a call that returns meanwhile is seen in one of them. */
+static void advance_to_now(struct gt_snapshot *snapshot)
+{
+    gt_count_helper_cpu();
+    uint64_t busy_ns = lead ? gt_clock_ns(lead->cpu_clock) + gt_helper_cpu_ns() : 0;
+    uint64_t now_ns = gt_timebase_ns(&timebase, gt_timebase_calibrate(&timebase));
+    snapshot->threads.count = 0;
+    GT_EACH (thread, &threads)
+        gt_vec_add(&snapshot->threads, observe(*thread));
+    drain_all();
+
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct gt_thread_row *row = &snapshot->threads.items[i];
+        if (threads.items[i] == lead)
+            note_progress(row, now_ns, note_reading(now_ns, busy_ns));
+        else if (row->open_call)
+            note_progress(row, now_ns, 0);
+        threads.items[i]->drained.open_call = (uint32_t)row->open_call;
+    }
+    if (!lead)
+        note_progress(&(struct gt_thread_row){ .index = fold.sweep.totals.overall.lead_thread },
+                      now_ns, 0);
+}
+
+bool gt_drain_checkpoint(bool is_final, struct gt_snapshot *snapshot)
+{
+    static struct gt_sweep view;
+    pthread_mutex_lock(&lock);
+    advance_to_now(snapshot);
+    gt_timeline_end_chunk();
+    gt_timeline_describe(&snapshot->process);
+    bool has_view = gt_fold_view(&fold, is_final, &view);
+    pthread_mutex_unlock(&lock);
+    snapshot->totals = view.totals;
+    return has_view;
+}
+
+bool gt_drain_start(const struct gt_timebase *started)
+{
+    timebase = *started;
+    gt_gpu_lane.capacity = GPU_LANE_EVENTS;
+    gt_gpu_lane.events = calloc(GPU_LANE_EVENTS, sizeof(struct gt_event));
+    return gt_gpu_lane.events && gt_fold_init(&fold, &gt_names, first_slice_ns);
+}
+
+bool gt_drain_add_thread(struct gt_thread *thread)
+{
+    pthread_mutex_lock(&lock);
+    bool added = threads.count < MAX_THREADS && gt_vec_add(&threads, thread);
+    /* Numbers come round again after 65,536 threads, but never to the lead's. */
+    if (next_index == fold.sweep.totals.overall.lead_thread && threads.count > 1)
+        next_index++;
+    thread->index = next_index++;
+    pthread_mutex_unlock(&lock);
+    return added;
+}
+
+void gt_drain_remove_thread(struct gt_thread *thread)
+{
+    pthread_mutex_lock(&lock);
+    drain_all();
+    GT_EACH (entry, &threads)
+        if (*entry == thread)
+            *entry = threads.items[--threads.count];
+    if (thread == lead)
+        lead = NULL;
+    if (thread->system_id == getpid())
+        main_has_ended = true;
+    pthread_mutex_unlock(&lock);
+}
+
+void gt_drain_visit_threads(void (*visit)(struct gt_thread *thread, void *context), void *context)
+{
+    pthread_mutex_lock(&lock);
+    GT_EACH (thread, &threads)
+        visit(*thread, context);
+    pthread_mutex_unlock(&lock);
+}
+
+static void change_lead(struct gt_thread *thread)
+{
+    drain_all();
+    uint64_t now_ns = gt_timebase_ns(&timebase, gt_ticks());
+    /* The first lead takes over the time since the library's load, whatever it was doing. */
+    if (lead) {
+        lead->next_reading = UINT64_MAX;
+        note_progress(&(struct gt_thread_row){ .index = lead->index }, now_ns, 0);
+    }
+    lead = thread;
+    thread->next_reading = 0;
+    last_reading.time_ns = now_ns;
+    last_reading.busy_ns = gt_clock_ns(thread->cpu_clock) + gt_helper_cpu_ns();
+    emit_rare(&(struct gt_event){ .kind = GT_EVENT_CONTEXT,
+                                  .start = now_ns,
+                                  .end = now_ns,
+                                  .thread = thread->index,
+                                  .path = thread->drained.mark,
+                                  .details.flags = GT_LEADS });
+}
+
+void gt_drain_lead(struct gt_thread *thread)
+{
+    pthread_mutex_lock(&lock);
+    if (thread != lead)
+        change_lead(thread);
+    pthread_mutex_unlock(&lock);
+}
+
+bool gt_main_thread_has_ended(void)
+{
+    return main_has_ended;
+}
+
+uint64_t gt_reading_interval(void)
+{
+    return atomic_load_explicit(&reading_interval, memory_order_relaxed);
+}

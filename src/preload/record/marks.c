@@ -1,0 +1,253 @@
+#include "preload/record/marks.h"
+
+#include "common/base/text.h"
+#include "preload/record/calls.h"
+#include "preload/record/drain.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    MAX_KNOWN = 1 << 13,
+    /* "level2" is a name, but past this many numbers "step_17" is a count. */
+    MAX_LITERAL_NUMBERS = 8,
+};
+
+struct name {
+    const char *text;
+    size_t length;
+    size_t stem_length; /* without the trailing number and what sets it off */
+    int32_t number;
+    bool is_counter; /* the number stands apart, as in "step 17" */
+};
+
+static bool is_one_of(char c, const char *set)
+{
+    return strchr(set, c) != NULL;
+}
+
+static struct name split_name(const char *text)
+{
+    size_t length = strnlen(text, GT_MAX_MARK_NAME);
+    struct name name = { .text = text, .length = length, .stem_length = length };
+    size_t digits = length;
+    while (digits > 0 && text[digits - 1] >= '0' && text[digits - 1] <= '9')
+        digits--;
+    if (digits == length)
+        return name;
+    for (size_t at = digits; at < length; at++)
+        name.number = (int32_t)(((uint32_t)name.number * 10 + (text[at] - '0')) & INT32_MAX);
+    for (name.stem_length = digits; name.stem_length > 0; name.stem_length--) {
+        if (!is_one_of(text[name.stem_length - 1], " #=:_-"))
+            break;
+        name.is_counter |= !is_one_of(text[name.stem_length - 1], "_-");
+    }
+    return name;
+}
+
+/* Counts the numbers seen with one stem, up to the first that shows it to be a counter. */
+static bool has_many_numbers(uint64_t stem_key, int32_t number)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct gt_map seen;
+    uint64_t number_key = gt_hash_pair(stem_key, (uint64_t)number);
+    pthread_mutex_lock(&lock);
+    uint64_t count = gt_map_get(&seen, stem_key);
+    if (count <= MAX_LITERAL_NUMBERS && seen.count < MAX_KNOWN && !gt_map_get(&seen, number_key)) {
+        gt_map_set(&seen, number_key, 1);
+        gt_map_set(&seen, stem_key, ++count);
+    }
+    pthread_mutex_unlock(&lock);
+    return count > MAX_LITERAL_NUMBERS;
+}
+
+static GT_COLD uint32_t intern_mark(struct gt_marks *marks, struct gt_path path,
+                                    const struct name *name, uint64_t key)
+{
+    int saved_errno = errno;
+    char text[GT_MAX_MARK_NAME + 1];
+    size_t length = path.detail & GT_MARK_NUMBERED ? name->stem_length : name->length;
+    memcpy(text, name->text, length);
+    text[length] = '\0';
+    uint32_t id = gt_intern_mark(path, length ? text : "(unnamed)");
+    if (marks->known.count == MAX_KNOWN)
+        gt_map_clear(&marks->known);
+    gt_map_set(&marks->known, key, (uint64_t)id + 1);
+    errno = saved_errno;
+    return id;
+}
+
+static uint32_t mark_path(struct gt_marks *marks, struct gt_path path, const struct name *name)
+{
+    uint64_t seed = path.parent << 2 | path.detail;
+    uint64_t key = 0;
+    if (name->stem_length < name->length) {
+        key = gt_hash_bytes(name->text, name->stem_length, seed | GT_MARK_NUMBERED);
+        if (name->is_counter || gt_map_get(&marks->known, key) ||
+            has_many_numbers(key, name->number))
+            path.detail |= GT_MARK_NUMBERED;
+    }
+    if (!(path.detail & GT_MARK_NUMBERED))
+        key = gt_hash_bytes(name->text, name->length, seed);
+    uint64_t known = gt_map_get(&marks->known, key);
+    return gt_likely(known) ? (uint32_t)(known - 1) : intern_mark(marks, path, name, key);
+}
+
+static void push(struct gt_thread *thread, uint64_t domain, uint32_t path, struct gt_event event)
+{
+    struct gt_marks *marks = &thread->marks;
+    size_t depth = atomic_load_explicit(&marks->depth, memory_order_relaxed);
+    struct gt_open_mark *mark = &marks->open[depth];
+    atomic_store_explicit(&mark->domain, domain, memory_order_relaxed);
+    atomic_store_explicit(&mark->ended_at, 0, memory_order_relaxed);
+    atomic_store_explicit(&marks->depth, depth + 1, memory_order_relaxed);
+    mark->path = path;
+    mark->has_own_path = path != gt_current_mark(thread);
+    if (!mark->has_own_path)
+        return;
+    event.kind = GT_EVENT_BEGIN;
+    event.path = path;
+    gt_lane_append(&thread->lane, event);
+    atomic_store_explicit(&thread->mark, path, memory_order_relaxed);
+}
+
+static void pop(struct gt_thread *thread, uint64_t time)
+{
+    struct gt_marks *marks = &thread->marks;
+    size_t depth = atomic_load_explicit(&marks->depth, memory_order_relaxed) - 1;
+    const struct gt_open_mark *mark = &marks->open[depth];
+    atomic_store_explicit(&marks->depth, depth, memory_order_relaxed);
+    if (!mark->has_own_path)
+        return;
+    gt_lane_append(&thread->lane,
+                   (struct gt_event){ .kind = GT_EVENT_END, .start = time, .path = mark->path });
+    atomic_store_explicit(&thread->mark, depth ? marks->open[depth - 1].path : 0,
+                          memory_order_relaxed);
+}
+
+/* Phases are a tree, so those that outlive the one they began in go on under its parent. */
+static GT_COLD void end_out_of_turn(struct gt_thread *thread, size_t index, uint64_t time)
+{
+    int saved_errno = errno;
+    struct gt_marks *marks = &thread->marks;
+    size_t depth = marks->depth;
+    while (marks->depth > index)
+        pop(thread, time);
+    for (const struct gt_open_mark *mark = &marks->open[index + 1]; mark < &marks->open[depth];
+         mark++) {
+        struct gt_path moved = *gt_path(mark->path);
+        moved.parent = gt_current_mark(thread);
+        uint32_t path =
+            mark->has_own_path ? gt_intern_path(moved, GT_QUOTA_MARKS) : (uint32_t)moved.parent;
+        push(thread, mark->domain, path, (struct gt_event){ .start = time });
+        marks->open[marks->depth - 1].ended_at = mark->ended_at;
+    }
+    errno = saved_errno;
+}
+
+static int depth_in_domain(const struct gt_marks *marks, uint64_t domain)
+{
+    int count = 0;
+    for (size_t i = atomic_load_explicit(&marks->depth, memory_order_relaxed); i > 0; i--)
+        count += atomic_load_explicit(&marks->open[i - 1].domain, memory_order_relaxed) == domain;
+    return count + (int)marks->too_deep;
+}
+
+/* Returns the depth of the innermost mark of the domain, from 1, or 0 if there is none. */
+static size_t find_domain(const struct gt_marks *marks, uint64_t domain)
+{
+    size_t depth = atomic_load_explicit(&marks->depth, memory_order_relaxed);
+    while (depth > 0 &&
+           atomic_load_explicit(&marks->open[depth - 1].domain, memory_order_relaxed) != domain)
+        depth--;
+    return depth;
+}
+
+/* What MPI or CUDA marks inside a call cannot be a phase around it. */
+static struct gt_thread *marking_thread(void)
+{
+    struct gt_thread *thread = gt_this_thread();
+    if (!thread || gt_is_inside_call(thread, __builtin_frame_address(0)))
+        return NULL;
+    if (gt_unlikely(
+            atomic_load_explicit(&thread->marks.some_ended_elsewhere, memory_order_relaxed)))
+        gt_marks_catch_up(thread);
+    return thread;
+}
+
+int gt_mark_begin(const char *text, uint64_t domain, bool is_library)
+{
+    struct gt_thread *thread = marking_thread();
+    if (!thread)
+        return -1;
+    struct gt_marks *marks = &thread->marks;
+    int level = depth_in_domain(marks, domain);
+    if (atomic_load_explicit(&marks->depth, memory_order_relaxed) == GT_MAX_MARK_DEPTH) {
+        marks->too_deep++;
+        return level;
+    }
+    struct name name = split_name(text ? text : "");
+    struct gt_path path = { .parent = gt_current_mark(thread),
+                            .kind = GT_PATH_MARK,
+                            .state = GT_HOST_COMPUTE,
+                            .detail = is_library ? GT_MARK_LIBRARY : 0 };
+    uint32_t id = mark_path(marks, path, &name);
+    struct gt_details details = { .count = 1,
+                                  .tag = name.number,
+                                  .flags = name.stem_length < name.length ? GT_NUMBERED : 0 };
+    push(thread, domain, id,
+         (struct gt_event){ .start = gt_host_time_ends(thread), .details = details });
+    return level;
+}
+
+int gt_mark_end(uint64_t domain)
+{
+    struct gt_thread *thread = marking_thread();
+    if (!thread)
+        return -1;
+    struct gt_marks *marks = &thread->marks;
+    uint64_t now = gt_host_time_ends(thread);
+    size_t depth = find_domain(marks, domain);
+    if (marks->too_deep)
+        marks->too_deep--;
+    else if (depth == 0)
+        return -1;
+    else if (gt_likely(depth == atomic_load_explicit(&marks->depth, memory_order_relaxed)))
+        pop(thread, now);
+    else
+        end_out_of_turn(thread, depth - 1, now);
+    return depth_in_domain(marks, domain);
+}
+
+static void end_if_open(struct gt_thread *thread, void *domain)
+{
+    size_t depth = find_domain(&thread->marks, *(uint64_t *)domain);
+    if (depth) {
+        thread->marks.open[depth - 1].ended_at = gt_ticks();
+        thread->marks.some_ended_elsewhere = true;
+    }
+}
+
+void gt_mark_end_anywhere(uint64_t domain)
+{
+    if (gt_mark_end(domain) < 0 && gt_is_recording())
+        gt_drain_visit_threads(end_if_open, &domain);
+}
+
+void gt_marks_catch_up(struct gt_thread *thread)
+{
+    struct gt_marks *marks = &thread->marks;
+    if (!atomic_exchange(&marks->some_ended_elsewhere, false))
+        return;
+    for (size_t depth = marks->depth; depth > 0; depth--)
+        if (marks->open[depth - 1].ended_at)
+            end_out_of_turn(thread, depth - 1, marks->open[depth - 1].ended_at);
+}
+
+void gt_marks_end_all(struct gt_thread *thread)
+{
+    gt_marks_catch_up(thread);
+    while (thread->marks.depth > 0)
+        pop(thread, gt_ticks());
+}

@@ -1,0 +1,173 @@
+#include "preload/record/modules.h"
+
+#include "common/base/hash.h"
+#include "common/base/text.h"
+
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_LOADED = 2048,
+    MAX_BUILD_ID = 64,
+};
+
+_Atomic uint32_t gt_unload_count;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gt_loaded_module modules[MAX_LOADED];
+static _Atomic size_t module_count;
+static uint32_t scan;
+static unsigned long long loader_changes;
+
+void gt_modules_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void gt_modules_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+const struct gt_loaded_module *gt_module_at(uintptr_t address)
+{
+    size_t count = atomic_load_explicit(&module_count, memory_order_acquire);
+    for (const struct gt_loaded_module *module = modules; module < modules + count; module++)
+        if (atomic_load_explicit(&module->is_loaded, memory_order_acquire) &&
+            address >= module->start && address < module->end)
+            return module;
+    return NULL;
+}
+
+static const uint8_t *segment_start(const struct dl_phdr_info *info, const ElfW(Phdr) * segment)
+{
+    return (const uint8_t *)(info->dlpi_addr + segment->p_vaddr);
+}
+
+static void read_build_id(const uint8_t *notes, size_t size, size_t align, char *hex)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t value = (at + sizeof *note + note->n_namesz + align - 1) / align * align;
+        at = (value + note->n_descsz + align - 1) / align * align;
+        if (at > size || note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof "GNU" ||
+            memcmp(note + 1, "GNU", sizeof "GNU") != 0)
+            continue;
+        for (size_t i = 0; i < gt_min(note->n_descsz, MAX_BUILD_ID); i++)
+            gt_format(hex + 2 * i, 3, "%02x", notes[value + i]);
+    }
+}
+
+static uint32_t intern_file(const char *name, const char *build_id)
+{
+    const char *opened_as = name[0] ? name : "/proc/self/exe";
+    char *real = realpath(opened_as, NULL);
+    struct stat status = { 0 };
+    if (!build_id[0])
+        stat(opened_as, &status);
+    struct gt_module module = {
+        .file_text = gt_intern_text(real ? real : name),
+        .build_id_text = gt_intern_text(build_id),
+        .file_size = (uint64_t)status.st_size,
+        .file_mtime_ns = (uint64_t)status.st_mtim.tv_sec * GT_SECOND + status.st_mtim.tv_nsec,
+    };
+    free(real);
+    return gt_intern_module(module);
+}
+
+static void describe(const struct dl_phdr_info *info, struct gt_loaded_module *module,
+                     char *build_id)
+{
+    module->start = UINTPTR_MAX;
+    module->bias = info->dlpi_addr;
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        const uint8_t *start = segment_start(info, segment);
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
+            module->start = gt_min(module->start, (uintptr_t)start);
+            module->end = gt_max(module->end, (uintptr_t)start + segment->p_memsz);
+        } else if (segment->p_type == PT_GNU_EH_FRAME) {
+            module->unwind_index = start;
+        } else if (segment->p_type == PT_NOTE) {
+            read_build_id(start, segment->p_memsz, gt_max(segment->p_align, 4), build_id);
+        }
+    }
+    module->identity = gt_hash_text(build_id, gt_hash_text(info->dlpi_name, module->end));
+}
+
+/* The entry that already describes this module, else an unused one, else NULL. */
+static struct gt_loaded_module *entry_for(uint64_t identity)
+{
+    struct gt_loaded_module *unused = NULL;
+    for (struct gt_loaded_module *entry = modules; entry < modules + module_count; entry++) {
+        if (entry->identity == identity && entry->is_loaded)
+            return entry;
+        if (!entry->is_loaded)
+            unused = entry;
+    }
+    return unused || module_count == MAX_LOADED ? unused : &modules[module_count++];
+}
+
+static int note_module(struct dl_phdr_info *info, size_t size, void *is_first)
+{
+    (void)size;
+    if (*(bool *)is_first) {
+        if (loader_changes == info->dlpi_adds + info->dlpi_subs)
+            return 1;
+        loader_changes = info->dlpi_adds + info->dlpi_subs;
+        *(bool *)is_first = false;
+        scan++;
+    }
+    struct gt_loaded_module found = { 0 };
+    char build_id[2 * MAX_BUILD_ID + 1] = "";
+    describe(info, &found, build_id);
+    struct gt_loaded_module *entry = entry_for(found.identity);
+    if (!entry)
+        return 0;
+    if (!entry->is_loaded) {
+        found.id = intern_file(info->dlpi_name, build_id);
+        memcpy(entry, &found, offsetof(struct gt_loaded_module, is_loaded));
+        atomic_store_explicit(&entry->is_loaded, true, memory_order_release);
+    }
+    entry->seen_in_scan = scan;
+    return 0;
+}
+
+void gt_modules_refresh(void)
+{
+    bool is_first = true;
+    gt_modules_lock();
+    dl_iterate_phdr(note_module, &is_first);
+    for (struct gt_loaded_module *entry = modules; entry < modules + module_count; entry++) {
+        if (entry->is_loaded && entry->seen_in_scan != scan) {
+            entry->is_loaded = false;
+            gt_unload_count++;
+        }
+    }
+    gt_modules_unlock();
+}
+
+uint32_t gt_intern_frames(uint32_t parent, const uintptr_t *addresses, size_t count,
+                          enum gt_quota quota)
+{
+    const struct gt_loaded_module *ours = gt_module_at((uintptr_t)gt_intern_frames);
+    while (count-- > 0) {
+        const struct gt_loaded_module *module = gt_module_at(addresses[count]);
+        if (module == ours)
+            continue;
+        /* Generated code has no file to name it from, so its addresses are not told apart. */
+        struct gt_path frame = { .parent = parent,
+                                 .kind = GT_PATH_FRAME,
+                                 .state = GT_HOST_COMPUTE,
+                                 .name = module ? module->id : 0,
+                                 .detail = module ? addresses[count] - module->bias : 0 };
+        uint32_t child = gt_intern_path(frame, quota);
+        if (child == parent)
+            break;
+        parent = child;
+    }
+    return parent;
+}

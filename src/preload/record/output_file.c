@@ -1,0 +1,71 @@
+#include "preload/record/output_file.h"
+
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* Out of the way of programs that expect particular low numbers, and under the usual limit. */
+static const int high_fd = 900;
+
+static int open_high(const char *path, int flags)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | flags, 0666);
+    int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, high_fd);
+    if (moved < 0)
+        return fd;
+    close(fd);
+    return moved;
+}
+
+bool gt_output_create(struct gt_output_file *file, const char *stem, const char *suffix)
+{
+    errno = ENAMETOOLONG;
+    if (!gt_format(file->path, sizeof file->path, "%s%s", stem, suffix))
+        return false;
+    struct stat status;
+    file->fd = open_high(file->path, O_CREAT | O_EXCL);
+    if (file->fd < 0 || fstat(file->fd, &status) != 0)
+        return false;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    return true;
+}
+
+static bool is_ours(const struct gt_output_file *file, int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
+}
+
+int gt_output_fd(struct gt_output_file *file)
+{
+    if (is_ours(file, file->fd))
+        return file->fd;
+    file->fd = open_high(file->path, O_NONBLOCK);
+    if (file->fd >= 0 && !is_ours(file, file->fd)) {
+        close(file->fd);
+        file->fd = -1;
+        errno = ESTALE;
+    }
+    return file->fd;
+}
+
+bool gt_output_disk_is_low(struct gt_output_file *file)
+{
+    struct statvfs disk;
+    if (fstatvfs(file->fd, &disk) != 0 || disk.f_blocks == 0)
+        return false;
+    uint64_t reserve = gt_min(256 * GT_MIB, disk.f_blocks * disk.f_frsize / 20);
+    return disk.f_bavail * disk.f_frsize < reserve;
+}
+
+uint64_t gt_output_size_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}

@@ -1,0 +1,23 @@
+/* A file of ours in a process that may close or reuse any descriptor, or change directory. */
+#pragma once
+
+#include "common/base/macros.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+struct gt_output_file {
+    char path[PATH_MAX];
+    int fd;
+    dev_t device;
+    ino_t inode;
+};
+
+/* Never opens a file or link that is already there. On failure errno says why. */
+bool gt_output_create(struct gt_output_file *file, const char *stem, const char *suffix);
+/* A descriptor that is still this file's, reopened if need be, or -1. */
+int gt_output_fd(struct gt_output_file *file);
+/* Whether the file system has so little room that the program's own output is at risk. */
+bool gt_output_disk_is_low(struct gt_output_file *file);
+/* The size past which a write would raise SIGXFSZ. */
+uint64_t gt_output_size_limit(void);

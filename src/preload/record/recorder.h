@@ -1,0 +1,28 @@
+/* The recorder's life: its start, the fold thread that keeps the files current, and its end. */
+#pragma once
+
+#include "common/base/clock.h"
+#include "common/base/options.h"
+#include "preload/record/thread.h"
+
+struct gt_recorder_setup {
+    const struct gt_config *config;
+    const struct gt_timebase *timebase;
+    const char *folder;
+    const char *program;
+    struct gt_process process; /* rank, world_size, reason, origin_real_ns, and cpu_ns at load */
+    struct gt_thread_hooks thread_hooks;
+};
+
+/* Once. The calling thread leads. */
+bool gt_recorder_start(const struct gt_recorder_setup *setup, struct gt_error *error);
+
+/* Has the fold thread call this, with no lock held, before each checkpoint. */
+void gt_recorder_on_tick(void (*hook)(void));
+
+/*
+ * These ask the fold thread for a checkpoint, and wait a bounded time until it is on disk. They
+ * take no lock, because a program may abort or exit from a signal handler.
+ */
+void gt_recorder_save(void);
+void gt_recorder_finish(bool is_complete);

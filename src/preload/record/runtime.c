@@ -1,0 +1,133 @@
+#include "preload/record/runtime.h"
+
+#include "common/base/clock.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+GT_THREAD_LOCAL bool gt_is_helper_thread;
+
+static _Atomic uint64_t helper_cpu_ns;
+
+gt_function gt_find_function(void *library, const char *name)
+{
+    union {
+        void *address;
+        gt_function function;
+    } found = { dlsym(library, name) };
+    if (!found.address)
+        dlerror();
+    return found.function;
+}
+
+gt_function gt_next_function(_Atomic(gt_function) *cache, const char *name)
+{
+    gt_function next = atomic_load_explicit(cache, memory_order_relaxed);
+    if (!next) {
+        int saved_errno = errno;
+        next = gt_find_function(RTLD_NEXT, name);
+        atomic_store_explicit(cache, next, memory_order_relaxed);
+        errno = saved_errno;
+    }
+    return next;
+}
+
+void gt_say(const char *format, ...)
+{
+    int saved_errno = errno;
+    char line[1024] = "gputrace: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    va_end(arguments);
+
+    /* A path or a setting may hold control characters. */
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
+            line[length] = '?';
+    line[length++] = '\n';
+    (void)!write(STDERR_FILENO, line, length);
+    errno = saved_errno;
+}
+
+struct helper {
+    const char *name;
+    void (*run)(void);
+};
+
+static void *run_helper(void *argument)
+{
+    struct helper helper = *(struct helper *)argument;
+    gt_is_helper_thread = true;
+    free(argument);
+    gt_mask_float_traps();
+    prctl(PR_SET_NAME, helper.name);
+    helper.run();
+    return NULL;
+}
+
+bool gt_start_helper(const char *name, void (*run)(void))
+{
+    struct helper *helper = malloc(sizeof *helper);
+    if (!helper)
+        return false;
+    *helper = (struct helper){ name, run };
+
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    /* The pthread_create hook leaves alone what a helper starts. */
+    gt_is_helper_thread = true;
+    errno = pthread_create(&thread, NULL, run_helper, helper);
+    gt_is_helper_thread = false;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (errno) {
+        free(helper);
+        return false;
+    }
+    pthread_detach(thread);
+    return true;
+}
+
+void gt_count_helper_cpu(void)
+{
+    static GT_THREAD_LOCAL uint64_t counted_ns;
+    uint64_t used_ns = gt_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    atomic_fetch_add_explicit(&helper_cpu_ns, used_ns - counted_ns, memory_order_relaxed);
+    counted_ns = used_ns;
+}
+
+uint64_t gt_helper_cpu_ns(void)
+{
+    return atomic_load_explicit(&helper_cpu_ns, memory_order_relaxed);
+}
+
+void gt_bell_ring(struct gt_bell *bell)
+{
+    int saved_errno = errno;
+    atomic_fetch_add(&bell->rings, 1);
+    syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX);
+    errno = saved_errno;
+}
+
+void gt_bell_wait(struct gt_bell *bell, uint32_t seen, uint64_t timeout_ns)
+{
+    int saved_errno = errno;
+    struct timespec timeout = gt_timespec(timeout_ns);
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, seen, &timeout);
+    errno = saved_errno;
+}
