@@ -1,0 +1,168 @@
+/* What a reader must know before trusting the figures. The most serious comes first. */
+#include "report/analyse/stages.h"
+
+typedef GT_VEC(uint64_t) rank_numbers;
+
+static void note_missing_ranks(struct gt_run *run)
+{
+    if (run->ranks_traced == run->ranks_expected)
+        return;
+    rank_numbers missing = { 0 };
+    const struct gt_rank *next = run->ranks.items;
+    for (uint64_t rank = 0; rank < run->ranks_expected && !run->request->ranks.count; rank++) {
+        if (next < run->ranks.items + run->ranks.count && next->data.process.rank == rank)
+            next++;
+        else
+            gt_vec_add(&missing, rank);
+    }
+    gt_add_note(run,
+                (struct gt_note){
+                    .text = gt_stringf("No files from %s. Preload the library there too, or if "
+                                       "their nodes do not share this folder, copy the files "
+                                       "of the same folder on each node into it",
+                                       missing.count ? gt_rank_list(missing.items, missing.count)
+                                                     : "some ranks") });
+    gt_vec_release(&missing);
+}
+
+/* Each of these describes a rank's trouble in words that suit any number of ranks, or gives NULL.
+ */
+
+static const char *unfinished(const struct gt_rank *rank)
+{
+    if (rank->data.process.complete)
+        return NULL;
+    const char *call = gt_last_call(rank);
+    return gt_stringf("no normal exit (killed, crashed or still running); last seen %s",
+                      call ? gt_stringf("in %s", call) : "outside MPI and CUDA");
+}
+
+static const char *untraced_gpu(const struct gt_rank *rank)
+{
+    const char *problem = gt_text_of(rank, rank->data.process.gpu_problem_text);
+    return problem[0] ? gt_stringf("GPU time counts as host time, because %s", problem) : NULL;
+}
+
+static const char *untraced_mpi(const struct gt_rank *rank)
+{
+    const char *problem = gt_text_of(rank, rank->data.process.mpi_problem_text);
+    return problem[0] ? gt_stringf("MPI time counts as host time, because %s", problem) : NULL;
+}
+
+static const char *unfinished_kernel(const struct gt_rank *rank)
+{
+    GT_EACH (row, &rank->tables[GT_TABLE_KERNELS])
+        if (row->unfinished)
+            return gt_stringf("kernel %s was launched and had not been seen to finish", row->name);
+    return NULL;
+}
+
+static const char *lost_gpu_records(const struct gt_rank *rank)
+{
+    const struct gt_process *process = &rank->data.process;
+    uint64_t lost =
+        gt_max(process->gpu_dropped_records, rank->data.totals.overall.unrecorded_launches);
+    if (!lost && !process->gpu_untimed_records)
+        return NULL;
+    return gt_stringf("GPU times are too low: CUPTI lost %s, and gave %s with no times",
+                      gt_counted(lost, "record"), gt_grouped(process->gpu_untimed_records));
+}
+
+static const char *estimated_states(const struct gt_rank *rank)
+{
+    const struct gt_overall *overall = &rank->data.totals.overall;
+    uint64_t doubtful_ns = gt_max(overall->estimated_ns, overall->late_work_ns);
+    if (doubtful_ns < overall->wall_ns / 1000 || !doubtful_ns)
+        return NULL;
+    return gt_stringf("the states of %s are estimated, for want of GPU records at the time",
+                      gt_duration(doubtful_ns));
+}
+
+static const char *idle_lead_thread(const struct gt_rank *rank)
+{
+    uint64_t calls = 0;
+    for (size_t id = 0; id < rank->paths.count; id++)
+        if (gt_is_call(gt_path_of(rank, id)))
+            calls += rank->data.totals.paths.items[id].calls;
+    if (rank->data.totals.overall.lead_calls * 10 >= calls)
+        return NULL;
+    return "the main thread, whose time is shown, made under a tenth of the calls";
+}
+
+static const char *stopped_timeline(const struct gt_rank *rank)
+{
+    if (rank->data.process.timeline_end == GT_TIMELINE_CAPPED)
+        return "the timeline stopped at its size cap (GPUTRACE_MAX_SIZE); the totals are exact";
+    if (rank->data.process.timeline_end == GT_TIMELINE_DISK_FAILED)
+        return "the timeline stopped when the disk was full or failed; the totals are exact";
+    return NULL;
+}
+
+static const char *full_tables(const struct gt_rank *rank)
+{
+    return rank->data.process.merged_paths
+               ? "too many distinct phases or call paths; the later ones count in their parents"
+               : NULL;
+}
+
+static const char *untraced_threads(const struct gt_rank *rank)
+{
+    return rank->data.process.untraced_threads ? "too many threads at once; some are not traced"
+                                               : NULL;
+}
+
+static const char *lost_samples(const struct gt_rank *rank)
+{
+    const struct gt_process *process = &rank->data.process;
+    return process->lost_samples * process->sample_period_ns > process->cpu_ns / 100
+               ? "over 1% of the samples were lost; lower GPUTRACE_SAMPLE_HZ"
+               : NULL;
+}
+
+/* Ranks with the same trouble share a note. */
+static void note_trouble(struct gt_run *run, const char *(*describe)(const struct gt_rank *rank))
+{
+    enum {
+        MAX_GROUPS = 8
+    };
+    struct group {
+        const char *text;
+        rank_numbers ranks;
+    } groups[MAX_GROUPS + 1] = { 0 };
+    GT_EACH (rank, &run->ranks) {
+        const char *text = describe(rank);
+        struct group *group = groups;
+        while (text && group->text && !gt_same(group->text, text) && group < groups + MAX_GROUPS)
+            group++;
+        if (!text)
+            continue;
+        group->text = group < groups + MAX_GROUPS ? text : "likewise, with other details";
+        gt_vec_add(&group->ranks, rank->data.process.rank);
+    }
+    for (struct group *group = groups; group <= groups + MAX_GROUPS && group->text; group++) {
+        const char *ranks = gt_rank_list(group->ranks.items, group->ranks.count);
+        gt_add_note(run, (struct gt_note){ .text = gt_stringf("R%s: %s", ranks + 1, group->text) });
+        gt_vec_release(&group->ranks);
+    }
+}
+
+static void note_missing_lines(struct gt_run *run)
+{
+    if (run->hot_spots.count && !run->hot_spots.items[0].file)
+        gt_add_note(run, (struct gt_note){ "Compiling with -g would add source lines and inlined "
+                                           "functions; it does not slow the program",
+                                           .is_minor = run->has_marks });
+}
+
+void gt_note_caveats(struct gt_run *run)
+{
+    static const char *(*const troubles[])(const struct gt_rank *) = {
+        unfinished,       untraced_gpu,     untraced_mpi,     unfinished_kernel,
+        lost_gpu_records, estimated_states, idle_lead_thread, stopped_timeline,
+        full_tables,      untraced_threads, lost_samples,
+    };
+    note_missing_ranks(run);
+    for (size_t i = 0; i < GT_COUNT(troubles); i++)
+        note_trouble(run, troubles[i]);
+    note_missing_lines(run);
+}

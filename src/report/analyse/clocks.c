@@ -1,0 +1,75 @@
+#include "report/analyse/clocks.h"
+
+#include "common/base/hash.h"
+#include "report/analyse/stages.h"
+
+#include <math.h>
+
+/* On one boot, only a time namespace or a step of the time of day moves the clocks this far apart.
+ */
+static const int64_t same_clock_tolerance_ns = 500 * GT_MILLISECOND;
+
+static double on_run_axis(const struct gt_clock *clock, double clock_ns)
+{
+    return clock_ns + clock->shift_ns + clock->drift * clock_ns;
+}
+
+uint64_t gt_run_time(const struct gt_run *run, const struct gt_rank *rank, uint64_t rank_ns)
+{
+    double run_ns = on_run_axis(&run->clocks.items[rank->clock], rank->start_ns + (double)rank_ns);
+    return run_ns > 0 ? (uint64_t)fmin(run_ns + 0.5, (double)(INT64_MAX / 2)) : 0;
+}
+
+int64_t gt_rank_time(const struct gt_run *run, const struct gt_rank *rank, uint64_t run_ns)
+{
+    const struct gt_clock *clock = &run->clocks.items[rank->clock];
+    return llround(((double)run_ns - clock->shift_ns) / (1 + clock->drift) - rank->start_ns);
+}
+
+static size_t find_clock(struct gt_run *run, struct gt_map *by_node, const struct gt_rank *rank)
+{
+    const struct gt_process *process = &rank->data.process;
+    struct gt_clock clock = {
+        .host = gt_string(gt_text_of(rank, process->host_text)),
+        .boot_id = gt_string(gt_text_of(rank, process->boot_id_text)),
+        .real_less_raw_ns = (int64_t)(process->origin_real_ns - process->origin_clock_ns),
+        .method = run->clocks.count ? GT_CLOCK_BY_TIME_OF_DAY : GT_CLOCK_REFERENCE,
+    };
+    uint64_t key = gt_hash_pair((uintptr_t)clock.host, (uintptr_t)clock.boot_id);
+    size_t known = gt_map_get(by_node, key);
+    if (known && fabs((double)run->clocks.items[known - 1].real_less_raw_ns -
+                      (double)clock.real_less_raw_ns) < (double)same_clock_tolerance_ns)
+        return known - 1;
+    gt_vec_add(&run->clocks, clock);
+    gt_map_set(by_node, key, run->clocks.count);
+    return run->clocks.count - 1;
+}
+
+/* Each clock is read against the time of day once, so ranks that share one stay exactly in step. */
+static void align_by_time_of_day(struct gt_run *run)
+{
+    struct gt_map by_node = { 0 };
+    uint64_t origin = run->ranks.items[0].data.process.origin_real_ns;
+    GT_EACH (rank, &run->ranks) {
+        rank->clock = find_clock(run, &by_node, rank);
+        uint64_t real_ns = rank->data.process.origin_clock_ns +
+                           (uint64_t)run->clocks.items[rank->clock].real_less_raw_ns;
+        rank->start_ns = (double)(int64_t)(real_ns - origin);
+    }
+    gt_map_release(&by_node);
+}
+
+static void start_at_zero(struct gt_run *run)
+{
+    double first_ns = INFINITY;
+    GT_EACH (rank, &run->ranks)
+        first_ns = fmin(first_ns, on_run_axis(&run->clocks.items[rank->clock], rank->start_ns));
+    GT_EACH (clock, &run->clocks)
+        clock->shift_ns -= first_ns;
+}
+
+void gt_align_clocks(struct gt_run *run)
+{
+    align_by_time_of_day(run);
+    start_at_zero(run);
+}

@@ -1,0 +1,157 @@
+/* Reads the totals files, and decides which process stands for each rank. */
+#include "common/base/clock.h"
+#include "common/format/timeline_file.h"
+#include "common/format/totals_file.h"
+#include "report/analyse/folder.h"
+#include "report/analyse/stages.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const uint64_t await_limit_ns = 2 * GT_SECOND;
+static const uint64_t await_step_ns = 20 * GT_MILLISECOND;
+/* A rank writes every quarter of a second, so its files are only ever torn for a moment. */
+static const int read_attempts = 3;
+
+static const struct gt_process *process_of(const struct gt_rank *rank)
+{
+    return &rank->data.process;
+}
+
+static void note_damage(struct gt_run *run, const char *path, const char *problem)
+{
+    gt_add_note(run, (struct gt_note){ gt_stringf("%s: %s", gt_base_name(path), problem),
+                                       .is_damage = true });
+}
+
+static void read_process(struct gt_run *run, const char *path)
+{
+    struct gt_rank rank = { 0 };
+    struct gt_error error;
+    enum gt_totals_status status = GT_TOTALS_UNREADABLE;
+    for (int attempt = 0; attempt < read_attempts && status != GT_TOTALS_READ; attempt++) {
+        gt_snapshot_release(&rank.data);
+        status = gt_totals_read(path, &rank.data, &error);
+    }
+    if (status == GT_TOTALS_UNREADABLE) {
+        note_damage(run, path, gt_stringf("%s; skipped", error.message));
+        return;
+    }
+    if (status == GT_TOTALS_OLDER)
+        note_damage(run, path, "one copy of the totals is damaged; the other may be 0.25 s older");
+    int stem = (int)(strlen(path) - strlen(GT_TOTALS_SUFFIX));
+    rank.timeline_path = gt_stringf("%.*s%s", stem, path, GT_TIMELINE_SUFFIX);
+    gt_vec_add(&run->ranks, rank);
+}
+
+/* By rank; within a rank, the process that should stand for it comes first. */
+static int compare_processes(const void *left, const void *right)
+{
+    const struct gt_process *a = process_of(left);
+    const struct gt_process *b = process_of(right);
+    if (a->rank != b->rank)
+        return GT_COMPARE(a->rank, b->rank);
+    if (a->spawned != b->spawned)
+        return GT_COMPARE(a->spawned, b->spawned);
+    if ((a->reason == GT_RANK_LAUNCHED) != (b->reason == GT_RANK_LAUNCHED))
+        return a->reason == GT_RANK_LAUNCHED ? 1 : -1;
+    return GT_COMPARE(gt_wall_ns(right), gt_wall_ns(left));
+}
+
+/* The run that most of the files belong to. */
+static const char *main_run_name(const struct gt_run *run)
+{
+    struct gt_map counts = { 0 };
+    const char *most_common = NULL;
+    GT_EACH (rank, &run->ranks) {
+        const char *name = gt_string(gt_text_of(rank, process_of(rank)->run_text));
+        uint64_t count = gt_map_get(&counts, (uintptr_t)name) + 1;
+        gt_map_set(&counts, (uintptr_t)name, count + gt_same(name, gt_base_name(run->path)));
+        if (!most_common || count > gt_map_get(&counts, (uintptr_t)most_common))
+            most_common = name;
+    }
+    gt_map_release(&counts);
+    return most_common;
+}
+
+/* Returns whether to keep the process, and says why not. chosen is the latest that was kept. */
+static bool stands_for_rank(struct gt_run *run, const struct gt_rank *rank,
+                            const struct gt_rank *chosen, const char *run_name)
+{
+    const struct gt_process *process = process_of(rank);
+    const char *program = gt_text_of(rank, process->program_text);
+    if (!gt_same(gt_text_of(rank, process->run_text), run_name)) {
+        note_damage(run, rank->timeline_path,
+                    gt_stringf("belongs to run %s; skipped", gt_text_of(rank, process->run_text)));
+    } else if (process->spawned) {
+        gt_add_note(run, (struct gt_note){ .text = gt_stringf("Processes of %s started by "
+                                                              "MPI_Comm_spawn are not shown",
+                                                              program) });
+    } else if (!chosen || process_of(chosen)->rank != process->rank) {
+        return true;
+    } else if (process_of(chosen)->origin_real_ns == process->origin_real_ns) {
+        note_damage(run, rank->timeline_path, "a second copy of a rank; skipped");
+    } else if (process->reason != GT_RANK_LAUNCHED) {
+        gt_add_note(run, (struct gt_note){ .text = gt_stringf("The job also ran %s; the report is "
+                                                              "of each rank's longest program",
+                                                              program) });
+    }
+    return false;
+}
+
+static void choose_processes(struct gt_run *run)
+{
+    const char *run_name = main_run_name(run);
+    size_t kept = 0;
+    gt_vec_sort(&run->ranks, compare_processes);
+    GT_EACH (rank, &run->ranks) {
+        if (!stands_for_rank(run, rank, kept ? &run->ranks.items[kept - 1] : NULL, run_name)) {
+            gt_snapshot_release(&rank->data);
+            continue;
+        }
+        run->ranks_expected = gt_max(run->ranks_expected, process_of(rank)->rank + 1);
+        run->ranks_expected = gt_max(run->ranks_expected, process_of(rank)->world_size);
+        run->ranks.items[kept++] = *rank;
+    }
+    run->ranks_traced = run->ranks.count = kept;
+}
+
+static void read_folder(struct gt_run *run)
+{
+    GT_EACH (rank, &run->ranks)
+        gt_snapshot_release(&rank->data);
+    run->ranks.count = run->notes.count = run->ranks_expected = 0;
+    gt_paths files = gt_list_totals(run->path);
+    GT_EACH (file, &files)
+        read_process(run, *file);
+    gt_vec_release(&files);
+    choose_processes(run);
+}
+
+static bool all_have_finished(const struct gt_run *run)
+{
+    bool finished = run->ranks_traced == run->ranks_expected;
+    GT_EACH (rank, &run->ranks)
+        finished &= process_of(rank)->complete != 0;
+    return finished;
+}
+
+bool gt_load_ranks(struct gt_run *run, struct gt_error *error)
+{
+    run->path = gt_find_run(run->request->path, error);
+    if (!run->path)
+        return false;
+    uint64_t deadline = gt_clock_ns(GT_CLOCK) + await_limit_ns;
+    read_folder(run);
+    while (run->request->awaits_ranks && !all_have_finished(run) &&
+           gt_clock_ns(GT_CLOCK) < deadline) {
+        struct timespec pause = gt_timespec(await_step_ns);
+        nanosleep(&pause, NULL);
+        read_folder(run);
+    }
+    GT_EACH (rank, &run->ranks)
+        gt_vec_resize(&rank->paths, rank->data.names.paths.count);
+    return run->ranks.count > 0 ||
+           gt_fail(error, "%s: no rank could be read (%s)", run->path,
+                   run->notes.count ? run->notes.items[0].text : "the files are gone");
+}

@@ -1,0 +1,176 @@
+#include "report/analyse/replay.h"
+
+#include "common/fold/fold.h"
+#include "report/analyse/clocks.h"
+#include "report/analyse/stages.h"
+
+#include <sys/stat.h>
+
+/* Some five million events. The summary must not take longer because the run did. */
+static const uint64_t brief_limit_bytes = 24 * GT_MIB;
+static const size_t brief_limit_ranks = 256;
+
+void gt_replay_open(struct gt_replay *replay, const struct gt_rank *rank)
+{
+    replay->rank = rank;
+    gt_timeline_open(&replay->reader, rank->timeline_path, rank->data.process.origin_real_ns);
+}
+
+bool gt_replay_next(struct gt_replay *replay, struct gt_event *event)
+{
+    const struct gt_snapshot *data = &replay->rank->data;
+    /* A rank that is running or was killed has chunks that are newer than its totals. */
+    while (gt_timeline_next(&replay->reader, event) &&
+           replay->reader.sequence <= data->process.timeline_chunks) {
+        if (event->path < data->names.paths.count && event->end < INT64_MAX)
+            return true;
+        replay->reader.damaged = true;
+    }
+    return false;
+}
+
+void gt_replay_close(struct gt_replay *replay)
+{
+    gt_timeline_close(&replay->reader);
+}
+
+static void check_timeline(struct gt_run *run, struct gt_rank *rank)
+{
+    const struct gt_process *process = &rank->data.process;
+    if (process->timeline_end == GT_TIMELINE_NOT_KEPT)
+        return;
+    struct gt_timeline_reader reader;
+    gt_timeline_open(&reader, rank->timeline_path, process->origin_real_ns);
+    uint64_t found = 0;
+    while (gt_timeline_next_chunk(&reader) && reader.sequence <= process->timeline_chunks)
+        found++;
+    gt_timeline_close(&reader);
+
+    bool has_all = found == process->timeline_chunks;
+    /* Totals are written first, so a rank that died just then lacks its last chunks. */
+    bool is_cut = !process->complete && found == reader.sequence && found && !reader.damaged;
+    rank->timeline_is_whole = has_all && process->timeline_end == GT_TIMELINE_WHOLE;
+    if (!has_all && !is_cut && process->timeline_end != GT_TIMELINE_DISK_FAILED)
+        gt_add_note(run, (struct gt_note){
+                             gt_stringf("%s: %s of %s missing or damaged; the totals are exact",
+                                        gt_base_name(rank->timeline_path),
+                                        gt_grouped(process->timeline_chunks - found),
+                                        gt_counted(process->timeline_chunks, "chunk")),
+                             .is_damage = true });
+}
+
+void gt_check_timelines(struct gt_run *run)
+{
+    const struct gt_request *request = run->request;
+    uint64_t bytes = 0;
+    run->is_window = request->from_ns > 0 || request->to_ns != UINT64_MAX;
+    GT_EACH (rank, &run->ranks) {
+        struct stat status;
+        if (stat(rank->timeline_path, &status) == 0)
+            bytes += (uint64_t)status.st_size;
+    }
+    run->reads_timelines = !request->is_brief || run->is_window ||
+                           (bytes <= brief_limit_bytes && run->ranks.count <= brief_limit_ranks);
+    if (run->reads_timelines)
+        GT_EACH (rank, &run->ranks)
+            check_timeline(run, rank);
+}
+
+static uint64_t clamp_to(struct gt_window window, uint64_t time)
+{
+    int64_t inside = (int64_t)time > window.to_ns ? window.to_ns : (int64_t)time;
+    return inside > window.from_ns ? (uint64_t)(inside - window.from_ns) : 0;
+}
+
+/* What starts outside the window is not counted, and time outside it is squeezed to nothing. */
+static void clip(struct gt_window window, struct gt_event *event)
+{
+    struct gt_details *details = &event->details;
+    uint64_t blocked_since = gt_excess(event->start, details->received);
+    if ((int64_t)event->start < window.from_ns || (int64_t)event->start >= window.to_ns) {
+        details->count = 0;
+        details->sent = details->received = 0;
+        details->size_class = 0;
+        details->flags &= ~GT_SENDS;
+    }
+    event->start = clamp_to(window, event->start);
+    event->end = clamp_to(window, event->end);
+    if (event->kind == GT_EVENT_PROGRESS)
+        details->received = event->start - clamp_to(window, blocked_since);
+}
+
+struct gt_totals gt_fold_window(const struct gt_rank *rank, struct gt_window window)
+{
+    struct gt_fold fold;
+    struct gt_replay replay;
+    struct gt_event event;
+    gt_fold_init(&fold, &rank->data.names, window.slice_ns);
+    gt_fold_skip_to(&fold, clamp_to(window, 0));
+    gt_replay_open(&replay, rank);
+    while (gt_replay_next(&replay, &event)) {
+        clip(window, &event);
+        gt_fold_event(&fold, &event);
+    }
+    gt_replay_close(&replay);
+
+    struct gt_sweep view = { 0 };
+    gt_fold_view(&fold, rank->data.process.complete, &view);
+    struct gt_totals totals = view.totals;
+    view.totals = (struct gt_totals){ 0 };
+    gt_vec_resize(&totals.paths, rank->data.names.paths.count);
+    gt_sweep_release(&view);
+    gt_fold_release(&fold);
+    return totals;
+}
+
+static bool explain_missing_timeline(const struct gt_run *run, const struct gt_rank *rank,
+                                     struct gt_error *error)
+{
+    static const char *const causes[] = {
+        [GT_TIMELINE_WHOLE] = "has lost part of its timeline",
+        [GT_TIMELINE_NOT_KEPT] = "has totals only; run again with GPUTRACE_MODE=trace",
+        [GT_TIMELINE_CAPPED] = "reached the size cap; run again with a larger GPUTRACE_MAX_SIZE",
+        [GT_TIMELINE_DISK_FAILED] = "could not write all of its timeline",
+    };
+    uint64_t end = rank->data.process.timeline_end;
+    return gt_fail(error, "%s: --from and --to need a whole timeline, and %s %s", run->path,
+                   gt_rank_list(&rank->data.process.rank, 1), causes[end % GT_COUNT(causes)]);
+}
+
+static void narrow_rank(const struct gt_run *run, struct gt_rank *rank)
+{
+    int64_t from_ns = gt_rank_time(run, rank, run->from_ns);
+    struct gt_window window = { .from_ns = from_ns > 0 ? from_ns : 0,
+                                .to_ns = gt_rank_time(run, rank, run->to_ns),
+                                .slice_ns = 64 * GT_MICROSECOND };
+    struct gt_totals totals = gt_fold_window(rank, window);
+    /* CPU time is known only for the whole run, so its mean rate is kept. */
+    rank->data.process.cpu_ns =
+        (uint64_t)((double)rank->data.process.cpu_ns * (double)totals.overall.wall_ns /
+                   (double)gt_max(gt_wall_ns(rank), 1));
+    rank->window_from_ns = (uint64_t)window.from_ns;
+    gt_totals_release(&rank->data.totals);
+    rank->data.totals = totals;
+}
+
+bool gt_apply_window(struct gt_run *run, struct gt_error *error)
+{
+    uint64_t end_ns = 0;
+    GT_EACH (rank, &run->ranks)
+        end_ns = gt_max(end_ns, gt_run_time(run, rank, gt_wall_ns(rank)));
+    run->from_ns = run->request->from_ns;
+    run->to_ns = gt_min(run->request->to_ns, end_ns);
+    if (!run->is_window)
+        return true;
+    if (run->from_ns >= run->to_ns)
+        return gt_fail(error,
+                       "%s: the run ends after %s, so the window is empty; choose an "
+                       "earlier --from",
+                       run->path, gt_duration(end_ns));
+    GT_EACH (rank, &run->ranks) {
+        if (!rank->timeline_is_whole)
+            return explain_missing_timeline(run, rank, error);
+        narrow_rank(run, rank);
+    }
+    return true;
+}

@@ -1,0 +1,233 @@
+/*
+ * The model of one run, which every output reads. gt_run_open fills all of it. The reporter
+ * gives up when memory runs out, so nothing from here on checks for that.
+ */
+#pragma once
+
+#include "common/base/map.h"
+#include "common/format/snapshot.h"
+#include "report/analyse/strings.h"
+
+struct gt_times {
+    uint64_t state_ns[GT_STATE_COUNT];
+    uint64_t wait_ns;    /* part of communication */
+    uint64_t blocked_ns; /* part of host compute */
+    uint64_t sampled_ns; /* part of host compute that samples, not clocks, put here */
+};
+
+enum gt_headline {
+    GT_HEADLINE_COMPUTE,
+    GT_HEADLINE_TRANSFER,
+    GT_HEADLINE_COMMUNICATION,
+    GT_HEADLINE_OTHER,
+    GT_HEADLINE_COUNT,
+};
+
+struct gt_state_info {
+    const char *key; /* in JSON */
+    const char *label;
+    char letter; /* in timelines */
+    enum gt_headline headline;
+};
+
+extern const struct gt_state_info gt_states[GT_STATE_COUNT];
+
+void gt_times_add(struct gt_times *sum, const struct gt_times *part);
+uint64_t gt_times_total(const struct gt_times *times);
+uint64_t gt_times_headline(const struct gt_times *times, enum gt_headline headline);
+
+enum gt_table {
+    GT_TABLE_MPI,
+    GT_TABLE_CUDA,
+    GT_TABLE_KERNELS,
+    GT_TABLE_COPIES,
+    GT_TABLE_MEMSETS,
+    GT_TABLE_MPI_COPIES, /* made by a CUDA-aware MPI */
+    GT_TABLE_COUNT,
+};
+
+/* All calls of one procedure, launches of one kernel, or copies in one direction. */
+struct gt_row {
+    const char *name;
+    uint64_t calls;
+    uint64_t time_ns;
+    uint64_t hidden_ns;
+    uint64_t wait_ns;
+    uint64_t bytes_sent;
+    uint64_t bytes_received;
+    uint64_t unfinished;
+};
+
+typedef GT_VEC(struct gt_row) gt_rows;
+
+enum gt_phase_kind {
+    GT_PHASE_ROOT,
+    GT_PHASE_MARK,
+    GT_PHASE_FUNCTION,
+    /* Not phases, but shown under the one that made them. */
+    GT_PHASE_MPI_CALL,
+    GT_PHASE_KERNEL,
+    GT_PHASE_COPY,
+};
+
+/* A phase's figures include its children's. */
+struct gt_phase_figures {
+    uint32_t phase;
+    uint64_t calls;
+    uint64_t elapsed_ns;
+    struct gt_times times;
+};
+
+/* The ranks' phases, merged by name. A parent comes before its children. */
+struct gt_phase {
+    const char *name;
+    enum gt_phase_kind kind;
+    uint32_t parent;
+    uint32_t first_child; /* 0 ends these lists */
+    uint32_t next_sibling;
+    bool is_selected; /* inside the phase that was asked for, if any */
+    uint64_t most_calls;
+    uint64_t most_ns;      /* on any one rank */
+    struct gt_times times; /* summed over ranks */
+};
+
+/* Where samples fell: the innermost of the program's own functions, and the line in it. */
+struct gt_hot_spot {
+    const char *function;
+    const char *file; /* NULL without debug information */
+    uint64_t line;
+    uint64_t lead_ns; /* these two are summed over ranks */
+    uint64_t worker_ns;
+};
+
+/* Ranks whose clocks agree: those of one node, normally. */
+struct gt_clock {
+    const char *host;
+    const char *boot_id;
+    int64_t real_less_raw_ns;
+    /* The run's time is t + shift + drift * t, where t is this clock's time since the run began. */
+    double shift_ns;
+    double drift;
+    double uncertainty_ns;
+    enum {
+        GT_CLOCK_REFERENCE,
+        GT_CLOCK_BY_TIME_OF_DAY,
+        GT_CLOCK_BY_INIT,
+        GT_CLOCK_BY_MESSAGES,
+    } method;
+};
+
+/* What is known of one of a rank's paths. */
+struct gt_path_result {
+    uint32_t phase;
+    uint64_t wait_ns;
+    uint64_t moved_ns; /* from start-up to communication: waiting in MPI_Finalize */
+    uint64_t sampled_ns;
+    uint64_t shared_out_ns; /* of a mark's host time, to the samples under it */
+};
+
+struct gt_rank {
+    struct gt_snapshot data; /* its totals are those of the window, if one was asked for */
+    const char *timeline_path;
+    bool is_selected;
+    bool timeline_is_whole;
+    size_t clock;
+    double start_ns;         /* of the rank, on its clock since the run began */
+    uint64_t window_from_ns; /* where its totals begin, in its own time */
+    GT_VEC(struct gt_path_result) paths;
+    struct gt_times times;
+    uint64_t hidden_transfer_ns;
+    uint64_t hidden_communication_ns;
+    uint64_t idle_worker_ns; /* spinning in the OpenMP runtime */
+    gt_rows tables[GT_TABLE_COUNT];
+    GT_VEC(struct gt_phase_figures) phases;
+};
+
+struct gt_efficiency {
+    bool is_known;
+    double parallel;
+    double load_balance;
+    double communication;
+};
+
+struct gt_steps {
+    uint64_t count; /* 0 where nothing was seen to repeat */
+    uint32_t phase; /* a mark that is the step, or the function that holds the loop */
+    bool is_marked;
+    uint64_t rank;
+    uint64_t first_ns;
+    uint64_t median_ns;
+    uint64_t slowest_ns;
+    uint64_t slowest_step; /* from 1 */
+    double trend;          /* how much longer the last third takes than the first: 0.1 is 10% */
+};
+
+struct gt_note {
+    const char *text;
+    bool is_damage; /* something was skipped: also told on standard error */
+    bool is_minor;  /* left out of the summary */
+};
+
+struct gt_rank_span {
+    uint64_t first;
+    uint64_t last;
+};
+
+/* What part of which run is wanted, and how much effort it is worth. */
+struct gt_request {
+    const char *path;
+    uint64_t from_ns;
+    uint64_t to_ns; /* UINT64_MAX for the end */
+    GT_VEC(struct gt_rank_span) ranks;
+    const char *phase;
+    bool is_brief;     /* long timelines are left unread */
+    bool awaits_ranks; /* gives ranks that are still exiting a moment */
+};
+
+struct gt_run {
+    const struct gt_request *request;
+    const char *path;
+    GT_VEC(struct gt_rank) ranks; /* ascending; in the end only the selected ones */
+    uint64_t ranks_expected;
+    uint64_t ranks_traced;
+    GT_VEC(struct gt_clock) clocks;
+    uint64_t from_ns; /* the stretch of the run that the figures cover */
+    uint64_t to_ns;
+    bool is_window;
+    bool reads_timelines;
+    bool waits_are_matched;
+    bool has_marks;
+    GT_VEC(struct gt_phase) phases;
+    GT_VEC(struct gt_hot_spot) hot_spots; /* hottest first */
+    struct gt_times times;                /* these are summed over ranks */
+    gt_rows tables[GT_TABLE_COUNT];
+    struct gt_efficiency efficiency;
+    struct gt_steps steps;
+    GT_VEC(struct gt_note) notes;
+};
+
+bool gt_run_open(struct gt_run *run, const struct gt_request *request, struct gt_error *error);
+
+static inline const char *gt_text_of(const struct gt_rank *rank, uint64_t text)
+{
+    return rank->data.names.strings.items[text];
+}
+
+static inline const struct gt_path *gt_path_of(const struct gt_rank *rank, uint64_t id)
+{
+    return &rank->data.names.paths.items[id];
+}
+
+static inline uint64_t gt_wall_ns(const struct gt_rank *rank)
+{
+    return rank->data.totals.overall.wall_ns;
+}
+
+/* The call that the rank's lead thread was in when its trace ends, or NULL. */
+const char *gt_last_call(const struct gt_rank *rank);
+/* When the rank entered MPI_Finalize, in the time of its totals, or 0 if it has not. */
+uint64_t gt_finalize_entry(const struct gt_rank *rank);
+/* The rank with the most time outside communication and start-up: the one that others wait for. */
+const struct gt_rank *gt_slowest_rank(const struct gt_run *run);
+/* How many threads were doing work, on average. */
+double gt_busy_threads(const struct gt_rank *rank);

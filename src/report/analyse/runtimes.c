@@ -1,0 +1,57 @@
+#include "report/analyse/runtimes.h"
+
+#include "common/base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char openmp_modules[] = "libgomp* libomp.* libiomp* libnvomp*";
+
+static const char runtime_modules[] =
+    /* The system. */
+    "libc.so* libc-2* libm.so* libm-2* libmvec* libpthread* libdl.* libdl-* librt.* librt-* ld-* "
+    "ld64* linux-vdso* linux-gate* libgcc_s* libatomic* libunwind* libnuma* libffi* libasan* "
+    /* Languages. */
+    "libstdc++* libc++* libgfortran* libquadmath* libifcore* libifport* libimf* libintlc* libsvml* "
+    "libirc* libnvf.* libnvc.* libnvcpumath* libnvhpc* libacc* libpgf90* libflang* libpython* "
+    "python python2* python3* _ctypes* "
+    /* MPI and what it stands on. */
+    "libmpi.* libmpi_* libmpi-* libmpich* libmpifort* libmpicxx* libopen-* mca_* libmca_* libpmi* "
+    "libucp.* libucs.* libuct.* libucm.* libfabric* libhwloc* libevent* MPI.* "
+    /* CUDA. */
+    "libcuda.* libcudart* libcupti* libcublas* libcusparse* libcusolver* libcufft* libcurand* "
+    "libcudnn* libnccl* libnvshmem* libnvidia-* libnvrtc* libnvJitLink* libnvToolsExt* libkokkos*";
+
+static const char runtime_functions[] =
+    "_start __libc_* _init _fini __static_initialization* _GLOBAL__* std::* __gnu_cxx::* "
+    "thrust::* cub::* cuda::* Kokkos::* __device_stub* __wrapper__device_stub* __cuda* __nv* "
+    "__sti____cuda* cudart::* libcudart_static_* nvtx* gputrace_* _gfortran* GOMP_* GOACC_* "
+    "__kmp* __intel_* _intel_* .omp_outlined* __omp_outlined*";
+
+bool gt_is_openmp_module(const char *file)
+{
+    return gt_matches(gt_base_name(file), openmp_modules);
+}
+
+bool gt_is_runtime_module(const char *file)
+{
+    return !file[0] || gt_matches(gt_base_name(file), runtime_modules) || gt_is_openmp_module(file);
+}
+
+bool gt_is_cuda_entry(const struct gt_place *place)
+{
+    /* A program's own cudaCheckError has a source file, or is a leaf; the runtime's have none. */
+    const char *name = place->function;
+    return !place->file[0] &&
+           ((gt_starts_with(name, "cuda") && isupper((unsigned char)name[strlen("cuda")])) ||
+            gt_starts_with(name, "__cuda"));
+}
+
+bool gt_is_runtime_place(const struct gt_place *place)
+{
+    const char *source = gt_base_name(place->file);
+    return gt_matches(place->function, runtime_functions) || gt_is_cuda_entry(place) ||
+           strstr(place->file, "/include/c++/") || strstr(place->file, "/include/bits/") ||
+           strstr(place->file, "-linux-gnu/bits/") || gt_ends_with(source, "intrin.h") ||
+           gt_matches(source, "cuda_runtime.h device_functions.h gputrace.h gputrace.f90");
+}

@@ -1,0 +1,25 @@
+/* The stages that build a gt_run, in the order in which gt_run_open runs them. */
+#pragma once
+
+#include "report/analyse/run.h"
+
+/* Finds the run's folder, and reads the totals of one process for each rank. */
+bool gt_load_ranks(struct gt_run *run, struct gt_error *error);
+/* Reads through the timelines, if they are to be used, to learn whether they are whole. */
+void gt_check_timelines(struct gt_run *run);
+/* Puts the ranks on one axis of time. */
+void gt_align_clocks(struct gt_run *run);
+/* Replaces each rank's totals with those of the window, if one was asked for. */
+bool gt_apply_window(struct gt_run *run, struct gt_error *error);
+void gt_find_waits(struct gt_run *run);
+void gt_share_samples(struct gt_rank *rank);
+bool gt_build_phases(struct gt_run *run, struct gt_error *error);
+void gt_sum_tables(struct gt_run *run);
+void gt_rate_efficiency(struct gt_run *run);
+void gt_find_steps(struct gt_run *run);
+/* Says what was dropped, estimated or not seen. */
+void gt_note_caveats(struct gt_run *run);
+
+void gt_add_note(struct gt_run *run, struct gt_note note);
+/* One path's own time, without its children's. */
+struct gt_times gt_path_times(const struct gt_rank *rank, size_t id);

@@ -1,0 +1,255 @@
+/*
+ * Finds the outermost loop that holds most of the run, from one rank's timeline. A step is a
+ * marked phase that repeats. Where there is none, it is the time from one visit to a call site to
+ * the next. Samples come too seldom to count visits, so a loop with no call in it is not seen.
+ */
+#include "report/analyse/replay.h"
+#include "report/analyse/stages.h"
+
+#include <string.h>
+
+enum {
+    LEAST_STEPS = 3,
+    MAX_KEPT = 1 << 16,
+};
+
+/* The loop must cover this share of the time outside start-up. */
+static const double least_cover = 0.5;
+
+/* A path's visits: the times that the thread came to it from elsewhere. */
+struct visits {
+    uint64_t count;
+    uint64_t first_ns;
+    uint64_t last_ns;
+    uint64_t stamp; /* the latest call that was under it */
+    uint64_t inclusive_ns;
+};
+
+struct series {
+    struct gt_steps *steps;
+    GT_VEC(uint64_t) kept; /* every stride-th duration */
+    uint64_t stride;
+};
+
+struct finder {
+    const struct gt_run *run;
+    const struct gt_rank *rank;
+    GT_VEC(struct visits) visits;
+    struct series series;
+    uint32_t site; /* the path whose visits start the steps */
+    uint64_t began_ns;
+};
+
+static void add_step(struct series *series, uint64_t ns)
+{
+    struct gt_steps *steps = series->steps;
+    if (series->kept.count == MAX_KEPT) {
+        for (size_t i = 0; i < MAX_KEPT / 2; i++)
+            series->kept.items[i] = series->kept.items[2 * i];
+        series->kept.count /= 2;
+        series->stride *= 2;
+    }
+    if (steps->count % series->stride == 0)
+        gt_vec_add(&series->kept, ns);
+    if (++steps->count == 1)
+        steps->first_ns = ns;
+    if (ns > steps->slowest_ns) {
+        steps->slowest_ns = ns;
+        steps->slowest_step = steps->count;
+    }
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return GT_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static uint64_t median_of(uint64_t *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void finish_series(struct series *series)
+{
+    size_t count = series->kept.count;
+    size_t third = count / 3;
+    if (count < LEAST_STEPS) {
+        series->steps->count = 0;
+        return;
+    }
+    uint64_t early_ns = median_of(series->kept.items, third);
+    uint64_t late_ns = median_of(series->kept.items + count - third, third);
+    /* With fewer than three steps in a third, one slow step would pass for a trend. */
+    if (third >= LEAST_STEPS && early_ns)
+        series->steps->trend = (double)late_ns / (double)early_ns - 1;
+    series->steps->median_ns = median_of(series->kept.items, count);
+}
+
+static void replay(struct finder *finder, void (*take)(struct finder *, const struct gt_event *))
+{
+    const struct gt_rank *rank = finder->rank;
+    struct gt_replay replay;
+    struct gt_event event;
+    gt_replay_open(&replay, rank);
+    while (gt_replay_next(&replay, &event))
+        if (event.thread == rank->data.totals.overall.lead_thread &&
+            event.start - rank->window_from_ns <= gt_wall_ns(rank))
+            take(finder, &event);
+    gt_replay_close(&replay);
+}
+
+static bool covers_the_run(const struct finder *finder, uint64_t ns)
+{
+    const struct gt_times *times = &finder->rank->times;
+    return (double)ns >=
+           least_cover * (double)(gt_times_total(times) - times->state_ns[GT_STARTUP]);
+}
+
+/* Parents come first, so this is the outermost. */
+static uint32_t repeating_mark(const struct finder *finder)
+{
+    GT_EACH (figures, &finder->rank->phases)
+        if (finder->run->phases.items[figures->phase].kind == GT_PHASE_MARK &&
+            figures->calls >= LEAST_STEPS && covers_the_run(finder, figures->elapsed_ns))
+            return figures->phase;
+    return 0;
+}
+
+static void time_mark(struct finder *finder, const struct gt_event *event)
+{
+    const struct gt_rank *rank = finder->rank;
+    if (rank->paths.items[event->path].phase != finder->series.steps->phase ||
+        (gt_path_of(rank, event->path)->detail & GT_MARK_LIBRARY))
+        return;
+    /* A phase that goes on under another parent begins again, but is not counted again. */
+    if (event->kind == GT_EVENT_BEGIN && event->details.count) {
+        finder->began_ns = event->start + 1;
+    } else if (event->kind == GT_EVENT_END && finder->began_ns) {
+        add_step(&finder->series, gt_excess(event->start + 1, finder->began_ns));
+        finder->began_ns = 0;
+    }
+}
+
+/*
+ * A path is visited anew unless the previous call was under it too. The same call twice in a row
+ * is a new visit of the call itself.
+ */
+static void count_visits(struct finder *finder, const struct gt_event *event)
+{
+    if (event->kind != GT_EVENT_CALL || (event->details.flags & (GT_NESTED | GT_EMPTY_POLL)))
+        return;
+    struct visits *all = finder->visits.items;
+    uint64_t previous = all[0].stamp++;
+    bool repeats_call = previous && all[event->path].stamp == previous;
+    for (uint64_t id = event->path; id; id = gt_path_of(finder->rank, id)->parent) {
+        struct visits *visits = &all[id];
+        if (!previous || visits->stamp != previous || (repeats_call && id == event->path)) {
+            if (id == finder->site && visits->count)
+                add_step(&finder->series, gt_excess(event->start, visits->last_ns));
+            if (visits->count++ == 0)
+                visits->first_ns = event->start;
+            visits->last_ns = event->start;
+        }
+        visits->stamp = all[0].stamp;
+    }
+}
+
+/* What one function's call sites show, counting only those that repeat throughout the run. */
+struct survey {
+    uint32_t earliest;
+    uint32_t busiest;
+    uint32_t phase;    /* that holds them all */
+    uint32_t dominant; /* the site under which most of the run is spent, repeating or not */
+};
+
+static uint32_t common_phase(const struct gt_run *run, uint32_t a, uint32_t b)
+{
+    while (a != b)
+        *(a > b ? &a : &b) = run->phases.items[gt_max(a, b)].parent;
+    return a;
+}
+
+static struct survey survey_sites(const struct finder *finder, uint32_t parent)
+{
+    const struct visits *all = finder->visits.items;
+    struct survey survey = { 0 };
+    for (uint32_t id = parent + 1; id < finder->visits.count; id++) {
+        const struct gt_path *path = gt_path_of(finder->rank, id);
+        if (path->parent != parent)
+            continue;
+        if (all[id].count && covers_the_run(finder, all[id].inclusive_ns))
+            survey.dominant = id;
+        if (path->kind == GT_PATH_MARK || all[id].count <= LEAST_STEPS ||
+            !covers_the_run(finder, gt_excess(all[id].last_ns, all[id].first_ns)))
+            continue;
+        uint32_t phase = finder->rank->paths.items[gt_is_call(path) ? parent : id].phase;
+        survey.phase = survey.busiest ? common_phase(finder->run, survey.phase, phase) : phase;
+        if (!survey.earliest || all[id].first_ns < all[survey.earliest].first_ns)
+            survey.earliest = id;
+        if (!survey.busiest || all[id].count > all[survey.busiest].count)
+            survey.busiest = id;
+    }
+    return survey;
+}
+
+/*
+ * Goes down through the functions that hold most of the run. In the first with repeating sites,
+ * the busiest marks the steps: the others may be output that comes every few steps. But calls of
+ * one site in a row pass for one visit, so a site that comes before an inner loop is better still.
+ */
+static void choose_site(struct finder *finder)
+{
+    const struct visits *all = finder->visits.items;
+    uint32_t function = 0;
+    do {
+        struct survey survey = survey_sites(finder, function);
+        uint64_t opening_count = survey.earliest ? all[survey.earliest].count : 0;
+        bool opens_inner_loop = survey.earliest && opening_count * 2 <= all[survey.busiest].count &&
+                                opening_count >= all[finder->site].count;
+        if (opens_inner_loop || (survey.busiest && !finder->site)) {
+            finder->site = opens_inner_loop ? survey.earliest : survey.busiest;
+            finder->series.steps->phase = survey.phase;
+        }
+        function = opens_inner_loop ? 0 : survey.dominant;
+    } while (function);
+}
+
+static void time_call_site(struct finder *finder)
+{
+    const struct gt_rank *rank = finder->rank;
+    gt_vec_resize(&finder->visits, rank->paths.count);
+    struct visits *all = finder->visits.items;
+    for (size_t id = rank->paths.count - 1; id > 0; id--) {
+        struct gt_times times = gt_path_times(rank, id);
+        all[id].inclusive_ns += gt_times_total(&times) - times.state_ns[GT_STARTUP];
+        all[gt_path_of(rank, id)->parent].inclusive_ns += all[id].inclusive_ns;
+    }
+    replay(finder, count_visits);
+    choose_site(finder);
+    if (!finder->site)
+        return;
+    memset(all, 0, finder->visits.count * sizeof *all);
+    replay(finder, count_visits);
+    /* The last visit has no next one to be timed against, but it is a step. */
+    finder->series.steps->count++;
+}
+
+void gt_find_steps(struct gt_run *run)
+{
+    struct finder finder = { .run = run,
+                             .rank = run->ranks.items,
+                             .series = { .steps = &run->steps, .stride = 1 } };
+    if (!finder.rank->timeline_is_whole || run->request->phase)
+        return;
+    run->steps.rank = finder.rank->data.process.rank;
+    run->steps.phase = repeating_mark(&finder);
+    run->steps.is_marked = run->steps.phase != 0;
+    if (run->steps.is_marked)
+        replay(&finder, time_mark);
+    else
+        time_call_site(&finder);
+    finish_series(&finder.series);
+    gt_vec_release(&finder.series.kept);
+    gt_vec_release(&finder.visits);
+}

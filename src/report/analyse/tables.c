@@ -1,0 +1,96 @@
+/* Sums paths into each rank's times and its tables of calls, kernels and copies. */
+#include "common/base/hash.h"
+#include "report/analyse/spelling.h"
+#include "report/analyse/stages.h"
+
+#include <string.h>
+
+static enum gt_table table_of(const struct gt_path *path)
+{
+    switch (path->kind) {
+    case GT_PATH_MPI_CALL:
+        return GT_TABLE_MPI;
+    case GT_PATH_CUDA_CALL:
+        return GT_TABLE_CUDA;
+    case GT_PATH_KERNEL:
+        return GT_TABLE_KERNELS;
+    case GT_PATH_COPY:
+        return path->detail & GT_WORK_OF_MPI ? GT_TABLE_MPI_COPIES : GT_TABLE_COPIES;
+    case GT_PATH_MEMSET:
+        return GT_TABLE_MEMSETS;
+    default:
+        return GT_TABLE_COUNT;
+    }
+}
+
+static void add_row(gt_rows *tables, enum gt_table table, struct gt_map *places,
+                    const struct gt_row *part)
+{
+    uint64_t key = gt_hash_pair(table, (uintptr_t)part->name);
+    if (!gt_map_get(places, key)) {
+        gt_vec_add(&tables[table], ((struct gt_row){ .name = part->name }));
+        gt_map_set(places, key, tables[table].count);
+    }
+    struct gt_row *row = &tables[table].items[gt_map_get(places, key) - 1];
+    row->calls += part->calls;
+    row->time_ns += part->time_ns;
+    row->hidden_ns += part->hidden_ns;
+    row->wait_ns += part->wait_ns;
+    row->bytes_sent += part->bytes_sent;
+    row->bytes_received += part->bytes_received;
+    row->unfinished += part->unfinished;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct gt_row *a = left;
+    const struct gt_row *b = right;
+    return a->time_ns != b->time_ns ? GT_COMPARE(b->time_ns, a->time_ns) : strcmp(a->name, b->name);
+}
+
+static void add_path(struct gt_rank *rank, size_t id, struct gt_map *places)
+{
+    const struct gt_path *path = gt_path_of(rank, id);
+    const struct gt_path_totals *totals = &rank->data.totals.paths.items[id];
+    struct gt_times times = gt_path_times(rank, id);
+    gt_times_add(&rank->times, &times);
+    *(path->state == GT_TRANSFER ? &rank->hidden_transfer_ns : &rank->hidden_communication_ns) +=
+        totals->hidden_ns;
+
+    enum gt_table table = table_of(path);
+    if (table == GT_TABLE_COUNT || !(totals->calls || totals->elapsed_ns || totals->unfinished))
+        return;
+    const char *name = gt_text_of(rank, path->name);
+    struct gt_row row = { .name =
+                              table == GT_TABLE_KERNELS ? gt_spell_kernel(name) : gt_string(name),
+                          .calls = totals->calls,
+                          .time_ns = totals->elapsed_ns,
+                          .hidden_ns = totals->hidden_ns,
+                          .wait_ns = times.wait_ns,
+                          .bytes_sent = totals->bytes_sent,
+                          .bytes_received = totals->bytes_received,
+                          .unfinished = totals->unfinished };
+    add_row(rank->tables, table, places, &row);
+}
+
+void gt_sum_tables(struct gt_run *run)
+{
+    struct gt_map places = { 0 };
+    struct gt_map run_places = { 0 };
+    GT_EACH (rank, &run->ranks) {
+        gt_map_clear(&places);
+        for (size_t id = 0; id < rank->paths.count; id++)
+            if (run->phases.items[rank->paths.items[id].phase].is_selected)
+                add_path(rank, id, &places);
+        gt_times_add(&run->times, &rank->times);
+        for (int table = 0; table < GT_TABLE_COUNT; table++) {
+            gt_vec_sort(&rank->tables[table], longest_first);
+            GT_EACH (row, &rank->tables[table])
+                add_row(run->tables, table, &run_places, row);
+        }
+    }
+    for (int table = 0; table < GT_TABLE_COUNT; table++)
+        gt_vec_sort(&run->tables[table], longest_first);
+    gt_map_release(&places);
+    gt_map_release(&run_places);
+}

@@ -1,0 +1,92 @@
+/* Splits waiting for other ranks from moving data. */
+#include "common/base/hash.h"
+#include "common/format/event.h"
+#include "report/analyse/clocks.h"
+#include "report/analyse/stages.h"
+
+/*
+ * Calls with one key do the same work, so the quickest of them, on any rank, shows what that work
+ * takes without waiting. Ranks reach one collective from different places, and a message's two
+ * ends are different procedures, so neither path nor, for messages, procedure is part of it.
+ */
+static uint64_t kind_of_work(const struct gt_rank *rank, const struct gt_wait_totals *row)
+{
+    const struct gt_path *path = gt_path_of(rank, row->path);
+    if (path->detail == GT_ROLE_POINT_TO_POINT || path->detail == GT_ROLE_COMPLETION)
+        return row->size_class;
+    return gt_hash_text(gt_text_of(rank, path->name), gt_hash_pair(row->group, row->size_class));
+}
+
+static void estimate_rank(struct gt_rank *rank, const struct gt_map *least)
+{
+    const struct gt_totals *totals = &rank->data.totals;
+    GT_EACH (row, &totals->waits) {
+        uint64_t least_ns = row->size_class == GT_SIZE_CLASS_POLL
+                                ? 0
+                                : gt_map_get(least, kind_of_work(rank, row)) - 1;
+        rank->paths.items[row->path].wait_ns += gt_excess(row->sum_ns, row->calls * least_ns);
+    }
+    /* Waiting comes first in a call, and so does the GPU work that was launched before it. */
+    for (size_t id = 0; id < totals->paths.count; id++)
+        rank->paths.items[id].wait_ns =
+            gt_excess(rank->paths.items[id].wait_ns, totals->paths.items[id].hidden_ns);
+}
+
+static void estimate_from_totals(struct gt_run *run)
+{
+    struct gt_map least = { 0 }; /* each is stored plus one */
+    GT_EACH (rank, &run->ranks) {
+        GT_EACH (row, &rank->data.totals.waits) {
+            uint64_t key = kind_of_work(rank, row);
+            gt_map_set(&least, key, gt_min(gt_map_get(&least, key) - 1, row->least_ns) + 1);
+        }
+    }
+    GT_EACH (rank, &run->ranks)
+        estimate_rank(rank, &least);
+    gt_map_release(&least);
+}
+
+static bool has_role(const struct gt_path *path, enum gt_role first, enum gt_role last)
+{
+    return path->kind == GT_PATH_MPI_CALL && path->detail >= first && path->detail <= last;
+}
+
+/* A call that never returned was waiting for a partner all along. */
+static void add_unfinished_call(struct gt_rank *rank)
+{
+    GT_EACH (thread, &rank->data.threads)
+        if (thread->index == rank->data.totals.overall.lead_thread &&
+            has_role(gt_path_of(rank, thread->open_call), GT_ROLE_POINT_TO_POINT,
+                     GT_ROLE_SOME_TO_SOME))
+            rank->paths.items[thread->open_call].wait_ns +=
+                gt_excess(gt_wall_ns(rank), gt_excess(thread->open_since_ns, rank->window_from_ns));
+}
+
+/* MPI_Finalize is a barrier in all but name, and many programs have no other at their end. */
+static void move_waiting_out_of_finalize(struct gt_run *run)
+{
+    uint64_t last_entry = 0;
+    GT_EACH (rank, &run->ranks) {
+        uint64_t entry = gt_finalize_entry(rank) ? gt_finalize_entry(rank) : gt_wall_ns(rank);
+        if (gt_finalize_entry(rank) || !rank->data.process.complete)
+            last_entry = gt_max(last_entry, gt_run_time(run, rank, rank->window_from_ns + entry));
+    }
+    GT_EACH (rank, &run->ranks) {
+        uint64_t own_entry = gt_run_time(run, rank, rank->window_from_ns + gt_finalize_entry(rank));
+        for (size_t id = 0; id < rank->paths.count; id++)
+            if (has_role(gt_path_of(rank, id), GT_ROLE_FINALIZE, GT_ROLE_FINALIZE))
+                rank->paths.items[id].moved_ns = gt_min(
+                    gt_excess(last_entry, own_entry), rank->data.totals.paths.items[id].charged_ns);
+    }
+}
+
+void gt_find_waits(struct gt_run *run)
+{
+    /* A lone rank has nobody to wait for, however its calls vary. */
+    if (run->ranks_expected == 1)
+        return;
+    estimate_from_totals(run);
+    GT_EACH (rank, &run->ranks)
+        add_unfinished_call(rank);
+    move_waiting_out_of_finalize(run);
+}

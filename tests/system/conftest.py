@@ -1,0 +1,20 @@
+import subprocess
+
+import pytest
+from harness import Workspace, program
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """Skips a test where there is no GPU, and otherwise gives the CUDA test program."""
+    binary = program("gpu_work")
+    if not binary.exists():
+        pytest.skip("needs a GPU, and nvcc at build time")
+    if subprocess.run([binary, "probe"], capture_output=True, check=False).returncode != 0:
+        pytest.skip("needs a GPU")
+    return binary

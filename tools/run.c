@@ -1,0 +1,98 @@
+/* gputrace run: sets the environment and becomes the command, so its signals and status are its
+ * own. */
+#include "command.h"
+
+#include "common/base/files.h"
+#include "common/base/options.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+/* As a shell reports them. */
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+static const char *set_option(const struct gt_flag *flag, const char *value, void *config)
+{
+    const struct gt_option *option = flag->data;
+    if (!gt_option_apply(option, value, config))
+        return option->accepted;
+    setenv(option->variable, value, true);
+    return NULL;
+}
+
+/* In a build folder it is beside this program. Installed, it is in the prefix's libdir. */
+static const char *find_library(void)
+{
+    static const char *const places[] = { ".", GT_LIBDIR_FROM_BINDIR };
+    char folder[PATH_MAX];
+    char library[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder))
+        return NULL;
+    gt_parent_path(folder);
+    for (size_t i = 0; i < GT_COUNT(places); i++)
+        if (realpath(gt_stringf("%s/%s/libgputrace.so", folder, places[i]), library))
+            return gt_string(library);
+    return NULL;
+}
+
+static void prepend(const char *variable, const char *entry)
+{
+    const char *before = getenv(variable);
+    setenv(variable, before && *before ? gt_stringf("%s:%s", entry, before) : entry, true);
+}
+
+static bool preload(void)
+{
+    const char *library = find_library();
+    if (!library)
+        return false;
+    /* The loader splits LD_PRELOAD at spaces too, but not its search path. */
+    if (strchr(library, ' ')) {
+        prepend("LD_LIBRARY_PATH",
+                gt_substring(library, (size_t)(gt_base_name(library) - library)));
+        library = gt_base_name(library);
+    }
+    prepend("LD_PRELOAD", library);
+    return true;
+}
+
+static int run(int count, char **arguments)
+{
+    GT_VEC(struct gt_flag) flags = { 0 };
+    for (const struct gt_option *option = gt_options; option->flag; option++)
+        gt_vec_add(&flags, ((struct gt_flag){ option->flag, option->placeholder,
+                                              gt_stringf("%s (%s; default %s)", option->help,
+                                                         option->variable, option->fallback),
+                                              set_option, option }));
+    gt_vec_resize(&flags, flags.count + 1);
+    struct gt_config config;
+    char **command =
+        gt_parse_flags(&gt_run_command, flags.items, NULL, true, count, arguments, &config);
+    gt_vec_release(&flags);
+    if (!command[0])
+        gt_wrong_usage(&gt_run_command, "no command was given");
+    if (!preload()) {
+        gt_complain("libgputrace.so is neither beside gputrace nor in " GT_LIBDIR_FROM_BINDIR
+                    " from it; install the two together");
+        return GT_EXIT_FAILED;
+    }
+    setenv(GT_COMMAND_VARIABLE, gt_stringf("%d", (int)getpid()), true);
+    execvp(command[0], command);
+    int cause = errno;
+    gt_complain(gt_stringf("cannot run %s: %s", command[0], strerror(cause)));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+const struct gt_command gt_run_command = {
+    .name = "run",
+    .operands = "[--] COMMAND...",
+    .purpose = "trace a command, as LD_PRELOAD=libgputrace.so does",
+    .details = "Traces a command, such as 'mpirun -n 4 ./solver' or './serial', and prints the "
+               "summary when it ends. The exit status is the command's. Each option can also be "
+               "set through the variable named with it.",
+    .run = run,
+};
