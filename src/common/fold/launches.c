@@ -76,7 +76,7 @@ static void note_event_sync(struct gt_launches *launches, const struct gt_event 
 void gt_launches_note_call(struct gt_launches *launches, const struct gt_event *call,
                            enum gt_role role)
 {
-    if (call->details.flags & (GT_FAILED | GT_EMPTY_POLL)) {
+    if (call->details.flags & (GT_FAILED | GT_NOT_READY)) {
         struct gt_launch *launch =
             role == GT_ROLE_LAUNCH ? gt_launches_find(launches, call->serial) : NULL;
         if (launch) {

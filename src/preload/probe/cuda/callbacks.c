@@ -203,9 +203,7 @@ static void leave(struct gt_thread *thread, const CUpti_CallbackData *data)
     CUresult result = *(const CUresult *)data->functionReturnValue;
     enum gt_cuda_action action = current.procedure->action;
     if (result != CUDA_SUCCESS)
-        current.event.details.flags |= result == CUDA_ERROR_NOT_READY ? GT_EMPTY_POLL : GT_FAILED;
-    if (current.event.details.flags & GT_NESTED && result == CUDA_ERROR_NOT_READY)
-        current.event.details.flags ^= GT_EMPTY_POLL | GT_FAILED;
+        current.event.details.flags |= result == CUDA_ERROR_NOT_READY ? GT_NOT_READY : GT_FAILED;
     /* Only a failed launch needs its id again, to take the launch back. */
     if (result == CUDA_SUCCESS)
         current.event.serial = 0;
@@ -229,14 +227,18 @@ static void CUPTIAPI on_driver_call(void *unused, CUpti_CallbackDomain domain, C
     (void)unused;
     const CUpti_CallbackData *data = argument;
     struct gt_thread *thread = gt_this_thread();
-    if (!thread || current.is_querying || domain != CUPTI_CB_DOMAIN_DRIVER_API)
+    if (!thread || current.is_querying)
+        return;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && is_in_init())
+        close_call(thread);
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API)
         return;
     int saved_errno = *thread->errno_location;
     const struct gt_cuda_procedure *procedure = &procedures[id];
     bool is_entry = data->callbackSite == CUPTI_API_ENTER;
     if (gt_unlikely(is_in_init()) && is_entry)
         close_call(thread);
-    if (is_entry && !current.procedure && procedure->callee.name)
+    if (is_entry && !current.procedure)
         enter(thread, procedure, data, __builtin_frame_address(0));
     else if (!is_entry && current.procedure == procedure)
         leave(thread, data);
@@ -260,15 +262,16 @@ bool gt_cuda_callbacks_start(struct gt_error *error)
     if (!gt_cupti_check(gt_cupti.cuptiSubscribe(&subscriber, on_driver_call, NULL), "subscribe",
                         error))
         return false;
+    /* The cuInit that we are in gets no exit callback, but its end is announced. */
+    gt_cupti.cuptiEnableCallback(true, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                 CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
     /* By name, so that one build follows any release's list of calls. */
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (gt_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS ||
             !name)
             continue;
-        /* The runtime's first calls after cuInit mark its end, which is not reported. */
-        if (gt_describe_driver_call(name, &procedures[id]) ||
-            gt_matches(name, "cuDeviceGet cuDeviceGetCount cuModuleGetLoadingMode"))
+        if (gt_describe_driver_call(name, &procedures[id]))
             gt_cupti.cuptiEnableCallback(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
     return true;
