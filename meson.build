@@ -40,8 +40,9 @@ library = shared_library(
   include_directories: source_include,
   link_with: common,
   # Bound at load, because the sampler's signal handler must not run the loader. Never unloaded,
-  # because CUDA, NVTX and Kokkos open it by name.
-  link_args: ['-Wl,-z,now', '-Wl,-z,nodelete'],
+  # because CUDA, NVTX and Kokkos open it by name. Our references to our hooks mean ours, not
+  # those of a tool that is preloaded ahead.
+  link_args: ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   dependencies: [cupti, libc_parts],
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -1,10 +1,12 @@
 #include "preload/probe/job.h"
 
+#include "common/base/files.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/format/snapshot.h"
 
-#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 struct launcher_family {
     const char *rank;
@@ -32,31 +34,92 @@ static bool is_launch(const struct launcher_family *family)
            (getenv(family->size) && !getenv("SLURM_PTY_PORT"));
 }
 
-static uint64_t identity_of(const struct launcher_family *family)
+static const struct launcher_family *nearest_family(struct gt_job *job)
 {
-    uint64_t identity = 0;
+    for (const struct launcher_family *family = families; family < families + GT_COUNT(families);
+         family++)
+        if (gt_parse_count(getenv(family->rank), &job->rank) && job->rank < GT_MAX_RANKS &&
+            is_launch(family))
+            return family;
+    return NULL;
+}
+
+struct gt_job gt_job_from_environment(void)
+{
+    struct gt_job job = { .has_rank = true };
+    const struct launcher_family *family = nearest_family(&job);
+    if (!family)
+        return (struct gt_job){ 0 };
+    if (!gt_parse_count(getenv(family->size), &job.size) || job.size > GT_MAX_RANKS)
+        job.size = 0;
+    return job;
+}
+
+static uint64_t parent_of(uint64_t pid)
+{
+    char path[64];
+    char status[512];
+    gt_format(path, sizeof path, "/proc/%llu/stat", (unsigned long long)pid);
+    gt_read_line(path, status, sizeof status);
+    /* The name, in brackets, is followed by a one-letter state and the parent. */
+    const char *name_end = strrchr(status, ')');
+    uint64_t parent = 0;
+    if (name_end && strlen(name_end) > strlen(") S "))
+        gt_parse_scaled(name_end + strlen(") S "), 1, &parent);
+    return parent;
+}
+
+/* The argument after option, hashed, or 0. */
+static uint64_t hash_argument_of(uint64_t pid, const char *option)
+{
+    char path[64];
+    char words[4096] = "";
+    uint64_t ignored;
+    gt_format(path, sizeof path, "/proc/%llu/cmdline", (unsigned long long)pid);
+    int fd = gt_open_regular(path, &ignored);
+    if (fd < 0)
+        return 0;
+    size_t size = gt_read_at(fd, words, sizeof words - 2, 0);
+    close(fd);
+    for (const char *word = words; word < words + size; word += strlen(word) + 1)
+        if (gt_same(word, option))
+            return gt_hash_text(word + strlen(word) + 1, 0);
+    return 0;
+}
+
+/* Hydra tells its ranks nothing that names the job, but each node's proxy knows where mpiexec is.
+ */
+static uint64_t hydra_identity(void)
+{
+    enum {
+        MAX_WRAPPERS = 8
+    };
+    uint64_t pid = (uint64_t)getppid();
+    for (int level = 0; level < MAX_WRAPPERS && pid > 1; level++, pid = parent_of(pid)) {
+        uint64_t identity = hash_argument_of(pid, "--control-port");
+        if (!identity)
+            identity = hash_argument_of(pid, "--upstream-port"); /* Intel MPI's */
+        if (identity)
+            return identity;
+    }
+    return 0;
+}
+
+uint64_t gt_launch_identity(void)
+{
+    struct gt_job job;
+    const struct launcher_family *family = nearest_family(&job);
+    if (!family)
+        return 0;
+    uint64_t identity = gt_same(family->rank, "PMI_RANK") ? hydra_identity() : 0;
+    if (identity)
+        return identity;
     for (const char *const *name = family->identity; *name; name++) {
         const char *value = getenv(*name);
         if (value)
             identity = gt_hash_text(value, identity);
     }
     return identity;
-}
-
-struct gt_job gt_job_from_environment(void)
-{
-    for (const struct launcher_family *family = families; family < families + GT_COUNT(families);
-         family++) {
-        struct gt_job job = { .has_rank = true };
-        if (!gt_parse_count(getenv(family->rank), &job.rank) || job.rank >= GT_MAX_RANKS ||
-            !is_launch(family))
-            continue;
-        if (!gt_parse_count(getenv(family->size), &job.size) || job.size > GT_MAX_RANKS)
-            job.size = 0;
-        job.identity = identity_of(family);
-        return job;
-    }
-    return (struct gt_job){ 0 };
 }
 
 void gt_slurm_job_id(char *id, size_t size)

@@ -1,6 +1,6 @@
 #include "preload/probe/launcher.h"
 
-#include "common/base/text.h"
+#include "common/base/options.h"
 #include "common/base/vec.h"
 #include "preload/probe/program.h"
 #include "preload/record/runtime.h"
@@ -59,9 +59,61 @@ static void make_preload_absolute(void)
     gt_vec_release(&list);
 }
 
-void gt_launcher_pass_on(void)
+/* Over ssh, Open MPI forwards only the variables with this prefix. */
+#define FORWARDED "OMPI_"
+
+static void copy_variable(const char *name, const char *from_prefix, const char *to_prefix)
+{
+    char from[64];
+    char to[64];
+    gt_format(from, sizeof from, "%s%s", from_prefix, name);
+    gt_format(to, sizeof to, "%s%s", to_prefix, name);
+    const char *value = getenv(from);
+    if (value)
+        setenv(to, value, to_prefix[0] != '\0');
+}
+
+static void copy_settings(const char *from_prefix, const char *to_prefix)
+{
+    for (const struct gt_option *option = gt_options; option->flag; option++)
+        copy_variable(option->variable, from_prefix, to_prefix);
+    copy_variable(GT_RUN_VARIABLE, from_prefix, to_prefix);
+}
+
+/*
+ * Starts Open MPI's daemons on other nodes under the library, so that their ranks inherit it.
+ * Adding -x would be simpler, but it aborts the job where a site sets mca_base_env_list.
+ */
+static void preload_daemons(const char *variable, const char *daemon)
+{
+    static const char shell_safe[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+/-@,=";
+    const char *library = gt_library_path();
+    const char *agent = getenv(variable);
+    char preloaded[2 * PATH_MAX];
+    if (library[0] && !library[strspn(library, shell_safe)] && !(agent && strstr(agent, library)) &&
+        gt_format(preloaded, sizeof preloaded, "env LD_PRELOAD=%s %s", library,
+                  agent && *agent ? agent : daemon))
+        setenv(variable, preloaded, true);
+}
+
+void gt_launcher_pass_on(const char *launcher)
 {
     make_preload_absolute();
+    /* Hydra and srun forward everything, and Open MPI uses srun inside a Slurm job. */
+    if (!gt_matches(launcher, "orterun prterun mpirun mpirun.openmpi mpiexec.openmpi"))
+        return;
+    copy_settings("", FORWARDED);
+    if (getenv("SLURM_JOB_ID"))
+        return;
+    preload_daemons("OMPI_MCA_orte_launch_agent", "orted");
+    preload_daemons("PRTE_MCA_prte_launch_agent", "prted");
+}
+
+void gt_launcher_take_settings(void)
+{
+    if (getenv("OMPI_COMM_WORLD_RANK") && !getenv(GT_RUN_VARIABLE))
+        copy_settings(FORWARDED, "");
 }
 
 void gt_launcher_explain_no_ranks(char *const *arguments)

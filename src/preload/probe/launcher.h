@@ -7,7 +7,9 @@
 const char *gt_launched_program(char *const *arguments);
 
 /* Sets the environment so that every rank, on any node, gets the library and the settings. */
-void gt_launcher_pass_on(void);
+void gt_launcher_pass_on(const char *launcher);
+/* In a rank on another node: takes up the settings that were passed on. */
+void gt_launcher_take_settings(void);
 
 /* Says why, if the arguments show that the library was kept from the ranks. */
 void gt_launcher_explain_no_ranks(char *const *arguments);

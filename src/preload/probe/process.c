@@ -73,8 +73,9 @@ static bool join_inherited_run(void)
 static bool find_run(const char *label, struct gt_error *error)
 {
     if (!join_inherited_run()) {
-        awaits_ranks = job.identity && !program.is_launcher;
-        if (!(awaits_ranks ? gt_run_folder_share(&folder, config.runs_dir, job.identity, error)
+        uint64_t identity = program.is_launcher ? 0 : gt_launch_identity();
+        awaits_ranks = identity != 0;
+        if (!(awaits_ranks ? gt_run_folder_share(&folder, config.runs_dir, identity, error)
                            : gt_run_folder_create(&folder, config.runs_dir, label, error)))
             return false;
         char owner[128];
@@ -113,7 +114,8 @@ static void become_launcher(void)
     unsetenv(GT_CLAIM_VARIABLE);
     if (!is_interactive_launch() && !find_run(label ? label : "run", &error))
         step_aside(&error);
-    gt_launcher_pass_on();
+    else
+        gt_launcher_pass_on(program.name);
 }
 
 static void become_rank(enum gt_rank_reason reason)
@@ -160,15 +162,18 @@ static enum gt_rank_reason reason_at_load(void)
 
 static void decide(void)
 {
-    gt_config_from_environment(&config, NULL);
     if (getauxval(AT_SECURE))
-        config.mode = GT_MODE_OFF;
+        return;
+    gt_program_identify(&program);
+    /* A shell has its own setenv, which is not ready yet. */
+    if (!program.is_shell)
+        gt_launcher_take_settings();
+    gt_config_from_environment(&config, NULL);
     if (config.mode == GT_MODE_OFF)
         return;
     gt_timebase_start(&timebase);
     at_load.origin_real_ns = gt_clock_ns(CLOCK_REALTIME);
     at_load.cpu_ns = gt_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    gt_program_identify(&program);
     if (gt_program_may_use_gpu(&program))
         offer_injection();
     if (program.is_launcher) {

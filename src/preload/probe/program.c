@@ -109,7 +109,7 @@ bool gt_program_may_use_gpu(const struct gt_program *program)
 {
     if (program->is_shell)
         return false;
-    return !program->is_system || program->is_launcher ||
+    return !program->is_system || program->is_launcher || program->is_daemon ||
            gt_matches(program->name, "python* julia* octave*") ||
            dl_iterate_phdr(is_parallel_library, NULL);
 }

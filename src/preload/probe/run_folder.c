@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "common/base/hash.h"
 #include "preload/probe/job.h"
 
 #include <errno.h>
@@ -96,6 +97,17 @@ bool gt_run_folder_create(struct gt_run_folder *folder, const char *runs_dir, co
     return true;
 }
 
+/* Ports and process ids come round again, and with them an identity. */
+static bool ended_long_ago(const struct gt_run_folder *folder)
+{
+    const uint64_t long_ago_s = 60;
+    char path[PATH_MAX];
+    struct stat status;
+    return gt_format(path, sizeof path, "%s/summary.txt", folder->path) &&
+           stat(path, &status) == 0 &&
+           (uint64_t)status.st_mtime + long_ago_s < gt_clock_ns(CLOCK_REALTIME) / GT_SECOND;
+}
+
 bool gt_run_folder_share(struct gt_run_folder *folder, const char *runs_dir, uint64_t identity,
                          struct gt_error *error)
 {
@@ -104,8 +116,13 @@ bool gt_run_folder_share(struct gt_run_folder *folder, const char *runs_dir, uin
     char label[96];
     char name[NAME_MAX];
     format_label(label, sizeof label, "run");
-    gt_format(name, sizeof name, "%s-%012llx", label, (unsigned long long)(identity >> 16));
-    return make(folder, runs_dir, name) || cannot_write(error, runs_dir);
+    do {
+        gt_format(name, sizeof name, "%s-%012llx", label, (unsigned long long)(identity >> 16));
+        identity = gt_hash_pair(identity, 0);
+        if (!make(folder, runs_dir, name))
+            return cannot_write(error, runs_dir);
+    } while (!folder->is_ours && ended_long_ago(folder));
+    return true;
 }
 
 bool gt_run_folder_remove_if_empty(const struct gt_run_folder *folder)

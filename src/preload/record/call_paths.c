@@ -20,11 +20,7 @@ void gt_call_paths_start(bool unwind)
 
 static size_t walk(struct gt_stack_frame *frames, const uintptr_t *hook_frame)
 {
-    frames[0] = (struct gt_stack_frame){
-        .registers = { .ip = hook_frame[1], .sp = (uintptr_t)&hook_frame[2], .fp = hook_frame[0] },
-        .ip_slot = &hook_frame[1],
-        .fp_slot = &hook_frame[0],
-    };
+    frames[0] = gt_caller_of_hook(hook_frame);
     if (!unwinds)
         return 1;
     size_t count = gt_libunwind_walk(frames);

@@ -11,7 +11,7 @@ struct gt_mpi_abi gt_abi;
 struct gt_mpi_queries gt_pmpi;
 
 static const struct gt_mpi_abi open_mpi = {
-    .name = "Open MPI",
+
     .handle_size = sizeof(void *),
     .status_size = 24,
     .source_offset = 0,
@@ -25,6 +25,47 @@ static const struct gt_mpi_abi open_mpi = {
     .graph = 2,
     .in_place = 1,
     .status_ignore = 0,
+};
+
+/* MPICH, and Intel MPI, Cray MPICH and MVAPICH, which keep to its ABI. */
+static const struct gt_mpi_abi mpich = {
+    .handle_size = sizeof(int),
+    .status_size = 20,
+    .source_offset = 8,
+    .proc_null = -1,
+    .root = -3,
+    .any_source = -2,
+    .any_tag = -1,
+    .error_in_status = 17,
+    .thread_multiple = 3,
+    .cartesian = 2,
+    .graph = 1,
+    .in_place = UINTPTR_MAX,
+    .status_ignore = 1,
+    .comm_world = 0x44000000,
+    .comm_null = 0x04000000,
+    .byte = 0x4c00010d,
+    .no_op = 0x5800000e,
+};
+
+static const struct gt_mpi_abi standard = {
+    .handle_size = sizeof(void *),
+    .status_size = 32,
+    .source_offset = 0,
+    .proc_null = -3,
+    .root = -4,
+    .any_source = -1,
+    .any_tag = -2,
+    .error_in_status = 19,
+    .thread_multiple = 4096,
+    .cartesian = 211,
+    .graph = 212,
+    .in_place = 1,
+    .status_ignore = 0,
+    .comm_world = 0x101,
+    .comm_null = 0x100,
+    .byte = 0x247,
+    .no_op = 0x3d,
 };
 
 static int find_mpi_file(struct dl_phdr_info *info, size_t size, void *path)
@@ -83,9 +124,32 @@ static bool is_open_mpi(void)
     return gt_abi.comm_world && gt_abi.comm_null && gt_abi.byte;
 }
 
+/* A library with an ABI of its own has this function too, and gives a version of -1. */
+static bool is_standard_abi(void)
+{
+    int (*get_version)(int *, int *) = (int (*)(int *, int *))gt_mpi_find("PMPI_Abi_get_version");
+    int major = 0;
+    int minor = 0;
+    gt_abi = standard;
+    return get_version && get_version(&major, &minor) == GT_MPI_SUCCESS && major == 1;
+}
+
+static bool is_mpich(void)
+{
+    static const char *const names[] = { "MPICH", "Intel(R) MPI", "MVAPICH", "ParaStation" };
+    static char version[8192];
+    int length = 0;
+    gt_pmpi.Get_library_version(version, &length);
+    gt_abi = mpich;
+    for (size_t i = 0; i < GT_COUNT(names); i++)
+        if (strstr(version, names[i]))
+            return true;
+    return false;
+}
+
 bool gt_mpi_identify(void)
 {
-    return find_queries() && is_open_mpi();
+    return find_queries() && (is_standard_abi() || is_open_mpi() || is_mpich());
 }
 
 uint64_t gt_mpi_bytes(int64_t count, gt_word type)

@@ -16,7 +16,7 @@ enum {
 };
 
 struct gt_mpi_abi {
-    const char *name;
+
     size_t handle_size;
     size_t status_size;
     size_t source_offset; /* in a status; the tag and the error follow it */
@@ -48,6 +48,7 @@ struct gt_mpi_abi {
     X(Comm_test_inter, (gt_word comm, int *is_inter))                                              \
     X(Dist_graph_neighbors_count, (gt_word comm, int *in, int *out, int *is_weighted))             \
     X(Get_elements_x, (const void *status, gt_word type, int64_t *count))                          \
+    X(Get_library_version, (char *version, int *length))                                           \
     X(Graph_neighbors_count, (gt_word comm, int rank, int *count))                                 \
     X(Group_free, (void *group))                                                                   \
     X(Group_rank, (gt_word group, int *rank))                                                      \

@@ -142,8 +142,7 @@ static int32_t root_in_world(const struct gt_mpi_call *call, struct gt_comm *com
     if (!call->procedure->root)
         return GT_NO_PEER;
     int root = gt_int_argument(call, call->procedure->root);
-    return comm->is_inter && root == gt_abi.root && gt_comm_world ? gt_comm_world->rank
-                                                                  : gt_world_rank(comm, root);
+    return comm->is_inter && root == gt_abi.root ? gt_own_world_rank : gt_world_rank(comm, root);
 }
 
 void gt_after_collective(struct gt_mpi_call *call)

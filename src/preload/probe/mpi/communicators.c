@@ -6,12 +6,18 @@
 #include <pthread.h>
 
 struct gt_comm *gt_comm_world;
+int gt_own_world_rank;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool needs_lock;
 static gt_word world_group;
 static struct gt_map by_handle;
 static struct gt_map times_made; /* by members, for communicators that no parent counts */
+
+void gt_mpi_expect_threads(void)
+{
+    needs_lock = true;
+}
 
 void gt_mpi_lock(void)
 {
@@ -173,11 +179,18 @@ void gt_before_free_comm(struct gt_mpi_call *call)
     errno = saved_errno;
 }
 
-void gt_communicators_start(gt_word group, bool is_threaded)
+void gt_communicators_start(gt_word group, bool has_comm_world)
 {
-    needs_lock = is_threaded;
+    int level = gt_abi.thread_multiple;
+    if (has_comm_world)
+        gt_pmpi.Query_thread(&level);
+    if (level == gt_abi.thread_multiple)
+        gt_mpi_expect_threads();
+    if (world_group)
+        gt_pmpi.Group_free(&world_group);
     world_group = group;
-    gt_comm_world = gt_comm_find_slow(gt_abi.comm_world);
+    gt_pmpi.Group_rank(group, &gt_own_world_rank);
+    gt_comm_world = has_comm_world ? gt_comm_find_slow(gt_abi.comm_world) : NULL;
 }
 
 /* Some MPIs report the handles that are still held at the end. */
@@ -188,4 +201,6 @@ void gt_communicators_stop(void)
             gt_pmpi.Group_free(&((struct gt_comm *)(uintptr_t)slot->value)->peer_group);
     gt_map_clear(&by_handle);
     gt_pmpi.Group_free(&world_group);
+    world_group = 0;
+    gt_comm_world = NULL;
 }

@@ -20,15 +20,17 @@ struct gt_comm {
 };
 
 /* Takes over the group that defines world ranks. */
-void gt_communicators_start(gt_word world_group, bool is_threaded);
+void gt_communicators_start(gt_word world_group, bool has_comm_world);
 void gt_communicators_stop(void);
 
 /* Guards the tables of communicators and requests, where threads may call MPI at once. */
+void gt_mpi_expect_threads(void);
 void gt_mpi_lock(void);
 void gt_mpi_unlock(void);
 
 struct gt_comm *gt_comm_find_slow(gt_word handle);
-extern struct gt_comm *gt_comm_world;
+extern struct gt_comm *gt_comm_world; /* NULL in a program that has only sessions */
+extern int gt_own_world_rank;
 
 /* Valid while the program holds the handle. NULL only when memory has run out. */
 static inline struct gt_comm *gt_comm_find(gt_word handle)

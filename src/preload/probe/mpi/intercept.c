@@ -1,5 +1,6 @@
 #include "preload/probe/mpi/intercept.h"
 
+#include "preload/probe/mpi/foreign.h"
 #include "preload/probe/mpi/kinds.h"
 #include "preload/probe/process.h"
 
@@ -30,18 +31,11 @@ static bool can_read_arguments(const struct gt_mpi_procedure *procedure)
            procedure->kind == GT_MPI_INIT;
 }
 
-static GT_COLD bool prepare_for(const struct gt_mpi_procedure *procedure)
-{
-    if (procedure->kind == GT_MPI_INIT)
-        gt_mpi_prepare();
-    return gt_mpi_is_known();
-}
-
 bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_procedure *procedure,
                   gt_word *arguments, const void *hook_frame)
 {
     if (gt_unlikely(!atomic_load_explicit(&gt_mpi_is_open, memory_order_acquire)) &&
-        !prepare_for(procedure))
+        !gt_mpi_prepare(procedure))
         return false;
     struct gt_thread *thread = gt_this_thread();
     if (!thread)
@@ -55,6 +49,8 @@ bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_procedure *proce
     call->arguments = arguments;
     call->thread = thread;
     call->event.path = gt_path_of_call(thread, &procedure->callee, hook_frame);
+    if (gt_unlikely(gt_is_foreign_call(call->event.path, procedure, hook_frame)))
+        return false;
     if (kinds[procedure->kind].before && can_read_arguments(procedure))
         kinds[procedure->kind].before(call);
     call->event.start = gt_call_open(thread, call->event.path, hook_frame);

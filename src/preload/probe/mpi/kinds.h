@@ -9,10 +9,11 @@
 
 /* Whether MPI is initialised and known. Before that, calls are timed but not looked into. */
 extern _Atomic bool gt_mpi_is_open;
-/* Makes the process a rank, at the start of its first MPI_Init or MPI_Session_init. */
-void gt_mpi_prepare(void);
-/* False for an MPI that we do not know, whose calls are forwarded untouched. */
-bool gt_mpi_is_known(void);
+/*
+ * For a call made while MPI is not open: the first makes the process a rank. Returns false if
+ * the call is to be forwarded untouched, as for an MPI that we do not know. Keeps errno.
+ */
+bool gt_mpi_prepare(const struct gt_mpi_procedure *procedure);
 
 void gt_before_init(struct gt_mpi_call *call);
 void gt_after_init(struct gt_mpi_call *call);

@@ -3,6 +3,7 @@
  * Fortran bindings call one or the other with their arguments already converted, so they need no
  * wrappers of their own. Arguments go on as machine words to the next definition of the same name.
  */
+#include "preload/probe/mpi/absent.h"
 #include "preload/probe/mpi/intercept.h"
 
 #include <errno.h>
@@ -13,6 +14,7 @@
 #define CLASS_PLAIN CLASS(PLAIN, COMMUNICATION, NONE)
 #define CLASS_INIT CLASS(INIT, STARTUP, INIT)
 #define CLASS_FINALIZE CLASS(FINALIZE, STARTUP, FINALIZE)
+#define CLASS_SESSION_END CLASS(FINALIZE, STARTUP, NONE)
 #define CLASS_ABORT CLASS(ABORT, COMMUNICATION, NONE)
 #define CLASS_POINT_TO_POINT CLASS(POINT_TO_POINT, COMMUNICATION, POINT_TO_POINT)
 #define CLASS_PROBE CLASS(PROBE, COMMUNICATION, PROBE)
@@ -46,15 +48,6 @@
 #define EACH_12(F, NONE) EACH_11(F, NONE), F(11)
 #define EACH_13(F, NONE) EACH_12(F, NONE), F(12)
 
-#define AFTER_5 6
-#define AFTER_6 7
-#define AFTER_7 8
-#define AFTER_8 9
-#define AFTER_9 10
-#define AFTER_10 11
-#define AFTER(n) AFTER_EXPANDED(n)
-#define AFTER_EXPANDED(n) AFTER_##n
-
 #define PARAMETER(i) gt_word argument##i
 #define RECEIVED(i) argument##i
 #define FORWARDED(i) arguments[i]
@@ -67,8 +60,10 @@ static GT_COLD gt_function resolve(_Atomic(gt_function) *next, const char *symbo
     int saved_errno = errno;
     gt_function found = gt_mpi_find(symbol);
     atomic_store_explicit(next, found, memory_order_relaxed);
-    if (!found)
+    if (!found) {
         gt_say("%s was called, but no loaded library defines it", symbol);
+        gt_mpi_hide_absent();
+    }
     errno = saved_errno;
     return found;
 }
@@ -89,18 +84,14 @@ static GT_COLD gt_function resolve(_Atomic(gt_function) *next, const char *symbo
         return records ? gt_mpi_leave(&call, result) : result;                                     \
     }
 
-#define CALL(name_, n, ...) CALL_EXPANDED(name_, n, __VA_ARGS__, )
-#define CALL_EXPANDED(name_, n, class, ...)                                                        \
+#define ROW(name_, n, ...) ROW_EXPANDED(name_, n, __VA_ARGS__, )
+#define ROW_EXPANDED(name_, n, class, ...)                                                         \
     static const struct gt_mpi_procedure name_##_procedure = {                                     \
         .callee.name = "MPI_" #name_, .callee.kind = GT_PATH_MPI_CALL, CLASS_##class, __VA_ARGS__  \
     };                                                                                             \
     WRAPPER(MPI_##name_, name_##_procedure, n)                                                     \
     WRAPPER(PMPI_##name_, name_##_procedure, n)
 
-#define COUNTED(name_, n, ...) CALL(name_, n, __VA_ARGS__)
-
-#define COLLECTIVE(blocking, immediate, n, ...)                                                    \
-    COUNTED(blocking, n, __VA_ARGS__, .comm = (n))                                                 \
-    COUNTED(immediate, AFTER(n), __VA_ARGS__, .comm = (n), .request = (n) + 1)
-
+#define CALL ROW
+#define NEWER ROW
 #include "preload/probe/mpi/procedures.def"

@@ -18,6 +18,16 @@ struct gt_stack_frame {
     bool was_interrupted; /* ip is an instruction that was about to run, not a return address */
 };
 
+/* hook_frame is __builtin_frame_address(0) in a hook: the caller's frame pointer, then its ip. */
+static inline struct gt_stack_frame gt_caller_of_hook(const uintptr_t *hook_frame)
+{
+    return (struct gt_stack_frame){
+        .registers = { .ip = hook_frame[1], .sp = (uintptr_t)&hook_frame[2], .fp = hook_frame[0] },
+        .ip_slot = &hook_frame[1],
+        .fp_slot = &hook_frame[0],
+    };
+}
+
 /* An address inside the frame's current instruction. */
 static inline uintptr_t gt_frame_address(const struct gt_stack_frame *frame)
 {
