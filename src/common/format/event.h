@@ -45,6 +45,7 @@ enum gt_event_flag {
     GT_COLLECTIVE = 1 << 11, /* all ranks of the communicator make this call, in one order */
     GT_ABANDONS = 1 << 12,   /* request number serial is freed, and will complete unseen */
     GT_NOT_READY = 1 << 13,  /* a CUDA query that found its work unfinished */
+    GT_BETWEEN_GROUPS = 1 << 14, /* a collective on an intercommunicator */
 };
 
 enum {

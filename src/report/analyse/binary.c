@@ -127,13 +127,12 @@ static bool load(struct gt_binary *binary, const struct gt_binary_identity *iden
 
 struct gt_binary *gt_binary_open(const struct gt_binary_identity *identity)
 {
-    GT_VEC(struct gt_binary) one = { 0 };
-    gt_vec_resize(&one, 1);
-    one.items->name = gt_string(gt_base_name(identity->file));
-    one.items->nvhpc_modules = "";
-    if (load(one.items, identity))
-        return one.items;
-    gt_binary_close(one.items);
+    struct gt_binary *binary = gt_allocate(sizeof *binary);
+    binary->name = gt_string(gt_base_name(identity->file));
+    binary->nvhpc_modules = "";
+    if (load(binary, identity))
+        return binary;
+    gt_binary_close(binary);
     return NULL;
 }
 

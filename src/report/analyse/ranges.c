@@ -12,7 +12,7 @@ void gt_ranges_sort(gt_ranges *ranges)
     gt_vec_sort(ranges, compare_ranges);
 }
 
-const struct gt_range *gt_ranges_find(const gt_ranges *ranges, uint64_t address)
+const struct gt_range *gt_ranges_last_from(const gt_ranges *ranges, uint64_t address)
 {
     size_t low = 0;
     size_t high = ranges->count;
@@ -23,5 +23,11 @@ const struct gt_range *gt_ranges_find(const gt_ranges *ranges, uint64_t address)
         else
             high = middle;
     }
-    return low && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
+    return low ? &ranges->items[low - 1] : NULL;
+}
+
+const struct gt_range *gt_ranges_find(const gt_ranges *ranges, uint64_t address)
+{
+    const struct gt_range *range = gt_ranges_last_from(ranges, address);
+    return range && address < range->end ? range : NULL;
 }

@@ -1,4 +1,4 @@
-/* Ranges of addresses that do not overlap, for look-up. */
+/* Ranges of addresses or times that do not overlap, for look-up. */
 #pragma once
 
 #include "common/base/vec.h"
@@ -12,5 +12,7 @@ struct gt_range {
 typedef GT_VEC(struct gt_range) gt_ranges;
 
 void gt_ranges_sort(gt_ranges *ranges);
-/* The ranges must be sorted. Returns NULL if none holds the address. */
+/* For both, the ranges must be sorted. The last that starts at or before the address, or NULL. */
+const struct gt_range *gt_ranges_last_from(const gt_ranges *ranges, uint64_t address);
+/* The one that holds the address, or NULL. */
 const struct gt_range *gt_ranges_find(const gt_ranges *ranges, uint64_t address);

@@ -108,11 +108,12 @@ struct gt_clock {
     /* The run's time is t + shift + drift * t, where t is this clock's time since the run began. */
     double shift_ns;
     double drift;
-    double uncertainty_ns;
+    double uncertainty_ns; /* known only for GT_CLOCK_BY_MESSAGES */
     enum {
         GT_CLOCK_REFERENCE,
         GT_CLOCK_BY_TIME_OF_DAY,
         GT_CLOCK_BY_INIT,
+        GT_CLOCK_BY_ONE_WAY_MESSAGES,
         GT_CLOCK_BY_MESSAGES,
     } method;
 };

@@ -8,6 +8,14 @@
 #include <stdio.h>
 #include <string.h>
 
+void *gt_allocate(size_t size)
+{
+    void *memory = calloc(1, size);
+    if (!memory)
+        gt_on_out_of_memory();
+    return memory;
+}
+
 const char *gt_substring(const char *text, size_t length)
 {
     static struct gt_map pool;
@@ -15,9 +23,7 @@ const char *gt_substring(const char *text, size_t length)
     const char *kept = (const char *)(uintptr_t)gt_map_get(&pool, key);
     if (kept)
         return kept;
-    char *copy = strndup(text, length);
-    if (!copy)
-        gt_on_out_of_memory();
+    char *copy = memcpy(gt_allocate(length + 1), text, length);
     gt_map_set(&pool, key, (uintptr_t)copy);
     return copy;
 }

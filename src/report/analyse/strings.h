@@ -3,6 +3,9 @@
 
 #include "common/base/text.h"
 
+/* Zeroed memory to free. It does not return if there is none. */
+void *gt_allocate(size_t size);
+
 const char *gt_string(const char *text);
 const char *gt_substring(const char *text, size_t length);
 GT_PRINTF(1) const char *gt_stringf(const char *format, ...);

@@ -2,6 +2,8 @@
 #include "common/base/hash.h"
 #include "common/format/event.h"
 #include "report/analyse/clocks.h"
+#include "report/analyse/hidden.h"
+#include "report/analyse/match/match.h"
 #include "report/analyse/stages.h"
 
 /*
@@ -46,6 +48,35 @@ static void estimate_from_totals(struct gt_run *run)
     gt_map_release(&least);
 }
 
+struct matched_waits {
+    struct gt_run *run;
+    GT_VEC(struct gt_hidden *) hidden; /* by rank */
+};
+
+/* Only the part that lies in the window, and in the communication state, counts. */
+static void add_matched_wait(void *context, struct gt_moment start, uint64_t until_ns,
+                             uint32_t path)
+{
+    struct matched_waits *waits = context;
+    struct gt_rank *rank = &waits->run->ranks.items[start.rank];
+    uint64_t from_ns = gt_max(start.ns, rank->window_from_ns);
+    uint64_t to_ns = gt_min(until_ns, rank->window_from_ns + gt_wall_ns(rank));
+    if (from_ns < to_ns && rank->is_selected)
+        rank->paths.items[path].wait_ns +=
+            to_ns - from_ns - gt_hidden_between(waits->hidden.items[start.rank], from_ns, to_ns);
+}
+
+static void match_timelines(struct gt_run *run)
+{
+    struct matched_waits waits = { .run = run };
+    GT_EACH (rank, &run->ranks)
+        gt_vec_add(&waits.hidden, gt_hidden_open(rank));
+    gt_match(run, (struct gt_match_listener){ .on_wait = add_matched_wait, .context = &waits });
+    GT_EACH (hidden, &waits.hidden)
+        gt_hidden_close(*hidden);
+    gt_vec_release(&waits.hidden);
+}
+
 static bool has_role(const struct gt_path *path, enum gt_role first, enum gt_role last)
 {
     return path->kind == GT_PATH_MPI_CALL && path->detail >= first && path->detail <= last;
@@ -82,10 +113,14 @@ static void move_waiting_out_of_finalize(struct gt_run *run)
 
 void gt_find_waits(struct gt_run *run)
 {
+    run->waits_are_matched = gt_can_match(run) && run->ranks_traced == run->ranks_expected;
     /* A lone rank has nobody to wait for, however its calls vary. */
     if (run->ranks_expected == 1)
         return;
-    estimate_from_totals(run);
+    if (run->waits_are_matched)
+        match_timelines(run);
+    else
+        estimate_from_totals(run);
     GT_EACH (rank, &run->ranks)
         add_unfinished_call(rank);
     move_waiting_out_of_finalize(run);

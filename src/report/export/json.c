@@ -4,6 +4,8 @@
 #include "report/analyse/messages.h"
 #include "report/export/json_writer.h"
 
+#include <math.h>
+
 enum {
     SCHEMA = 1,
     MAX_HOT_SPOTS = 200,
@@ -110,6 +112,7 @@ static void put_rank(struct gt_json *json, const struct gt_run *run, const struc
     gt_json_text(json, "host", gt_text_of(rank, process->host_text));
     gt_json_text(json, "program", gt_text_of(rank, process->program_text));
     gt_json_text(json, "cores", gt_text_of(rank, process->cores_text));
+    gt_json_integer(json, "clock", rank->clock);
     gt_json_seconds(json, "start_s", gt_run_time(run, rank, rank->window_from_ns));
     gt_json_seconds(json, "wall_s", gt_wall_ns(rank));
     gt_json_boolean(json, "complete", process->complete);
@@ -159,6 +162,27 @@ static void put_message_sizes(struct gt_json *json, const struct gt_run *run)
     }
     gt_json_close(json, ']');
     gt_vec_release(&sizes);
+}
+
+static void put_clocks(struct gt_json *json, const struct gt_run *run)
+{
+    static const char *const methods[] = {
+        [GT_CLOCK_REFERENCE] = "reference",  [GT_CLOCK_BY_TIME_OF_DAY] = "time of day",
+        [GT_CLOCK_BY_INIT] = "MPI_Init",     [GT_CLOCK_BY_ONE_WAY_MESSAGES] = "one-way messages",
+        [GT_CLOCK_BY_MESSAGES] = "messages",
+    };
+    gt_json_open(json, "clocks", '[', false);
+    GT_EACH (clock, &run->clocks) {
+        bool is_bounded =
+            clock->method == GT_CLOCK_REFERENCE || clock->method == GT_CLOCK_BY_MESSAGES;
+        gt_json_open(json, NULL, '{', true);
+        gt_json_text(json, "host", clock->host);
+        gt_json_text(json, "aligned_by", methods[clock->method]);
+        gt_json_real(json, "drift_ppm", clock->drift * 1e6);
+        gt_json_real(json, "uncertainty_s", is_bounded ? clock->uncertainty_ns / 1e9 : NAN);
+        gt_json_close(json, '}');
+    }
+    gt_json_close(json, ']');
 }
 
 static void put_efficiency(struct gt_json *json, const struct gt_efficiency *efficiency)
@@ -220,6 +244,7 @@ void gt_print_json(FILE *stream, const struct gt_run *run)
     GT_EACH (rank, &run->ranks)
         put_rank(&json, run, rank);
     gt_json_close(&json, ']');
+    put_clocks(&json, run);
     put_messages(&json, run);
     put_message_sizes(&json, run);
     put_efficiency(&json, &run->efficiency);

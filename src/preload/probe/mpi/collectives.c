@@ -160,7 +160,7 @@ void gt_after_collective(struct gt_mpi_call *call)
     details->group = comm->identity;
     details->peer = root_in_world(call, comm);
     details->tag = comm->size + (comm->is_inter ? comm->peer_count : 0);
-    details->flags |= GT_COLLECTIVE;
+    details->flags |= GT_COLLECTIVE | (comm->is_inter ? GT_BETWEEN_GROUPS : 0);
     details->size_class = gt_size_class(common_bytes(call));
     if (procedure->request)
         gt_request_post(call, NULL);

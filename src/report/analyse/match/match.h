@@ -1,0 +1,26 @@
+/*
+ * Pairs sends with receives, and the calls of each collective with each other, in one forward
+ * pass over all timelines that holds only the operations in flight.
+ */
+#pragma once
+
+#include "report/analyse/run.h"
+
+/* A moment in one rank's own time. rank is an index into the run's ranks. */
+struct gt_moment {
+    size_t rank;
+    uint64_t ns;
+};
+
+/* Either function may be NULL. */
+struct gt_match_listener {
+    /* cause cannot have come after effect, whatever the clocks say. */
+    void (*on_order)(void *context, struct gt_moment cause, struct gt_moment effect);
+    /* From its start until until_ns, a call of the lead thread waited for a partner to arrive. */
+    void (*on_wait)(void *context, struct gt_moment start, uint64_t until_ns, uint32_t path);
+    void *context;
+};
+
+/* Whether every timeline that there is, is whole. */
+bool gt_can_match(const struct gt_run *run);
+void gt_match(const struct gt_run *run, struct gt_match_listener listener);

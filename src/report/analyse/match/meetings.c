@@ -1,0 +1,110 @@
+#include "report/analyse/match/meetings.h"
+
+#include "common/base/hash.h"
+#include "report/analyse/clocks.h"
+
+/* Copies, because each party is gone once it has been matched. */
+struct meeting {
+    enum gt_role role;
+    struct gt_moment last;
+    struct gt_party root; /* the lowest rank, where the collective has no root */
+    uint64_t root_end_ns; /* 0 if it has not been seen to end */
+    bool orders_ranks;
+    bool is_barrier;
+};
+
+static const struct gt_rank *rank_of(const struct gt_parties *all, struct gt_moment moment)
+{
+    return &all->run->ranks.items[moment.rank];
+}
+
+static uint64_t end_of(const struct gt_parties *all, const struct gt_party *party)
+{
+    return party->call ? gt_call_at(all, party->call)->end_ns : 0;
+}
+
+static struct meeting survey(const struct gt_parties *all, uint32_t first, int32_t root)
+{
+    const struct gt_party *party = gt_party_at(all, first);
+    const struct gt_rank *rank = rank_of(all, party->posted);
+    const struct gt_path *path = gt_path_of(rank, party->path);
+    struct meeting meeting = { .role = (enum gt_role)path->detail, .root = *party };
+    /* The others may have nothing to pass between two ranks, and so need not hold either. */
+    meeting.orders_ranks = all->listener.on_order &&
+                           gt_matches(gt_text_of(rank, path->name),
+                                      "MPI_Barrier MPI_Allreduce* MPI_Allgather MPI_Alltoall "
+                                      "MPI_Bcast* MPI_Reduce MPI_Gather MPI_Scatter");
+    meeting.is_barrier =
+        meeting.orders_ranks && gt_same(gt_text_of(rank, path->name), "MPI_Barrier");
+    uint64_t last_ns = 0;
+    for (uint32_t number = first; number; number = party->next) {
+        party = gt_party_at(all, number);
+        rank = rank_of(all, party->posted);
+        uint64_t entry_ns = gt_run_time(all->run, rank, party->posted.ns);
+        if (entry_ns >= last_ns) {
+            last_ns = entry_ns;
+            meeting.last = party->posted;
+        }
+        if (root >= 0 ? rank->data.process.rank == (uint64_t)root
+                      : party->posted.rank < meeting.root.posted.rank)
+            meeting.root = *party;
+    }
+    meeting.root_end_ns = end_of(all, &meeting.root);
+    return meeting;
+}
+
+/* Each rank is held against one other, so that the work does not grow with the square of the ranks.
+ */
+static void tell_order(const struct gt_parties *all, const struct meeting *meeting,
+                       const struct gt_party *party)
+{
+    const struct gt_match_listener *listener = &all->listener;
+    if (!meeting->orders_ranks || !(party->has_data || meeting->is_barrier))
+        return;
+    if (meeting->role != GT_ROLE_ALL_TO_ONE && end_of(all, party))
+        listener->on_order(listener->context, meeting->root.posted,
+                           (struct gt_moment){ party->posted.rank, end_of(all, party) });
+    if (meeting->role != GT_ROLE_ONE_TO_ALL && meeting->root_end_ns)
+        listener->on_order(listener->context, party->posted,
+                           (struct gt_moment){ meeting->root.posted.rank, meeting->root_end_ns });
+}
+
+static void settle(struct gt_parties *all, uint32_t first, const struct gt_details *call)
+{
+    struct meeting meeting = survey(all, first, call->peer);
+    meeting.orders_ranks &= !(call->flags & GT_BETWEEN_GROUPS);
+    for (uint32_t number = first, next; number; number = next) {
+        const struct gt_party *party = gt_party_at(all, number);
+        bool is_rooted = meeting.role == GT_ROLE_ONE_TO_ALL || meeting.role == GT_ROLE_ALL_TO_ONE;
+        bool is_root = party->posted.rank == meeting.root.posted.rank;
+        bool must_wait = is_rooted ? is_root == (meeting.role == GT_ROLE_ALL_TO_ONE)
+                                   : meeting.role == GT_ROLE_ALL_TO_ALL;
+        next = party->next;
+        tell_order(all, &meeting, party);
+        gt_party_match(all, number, is_rooted && !is_root ? &meeting.root.posted : &meeting.last,
+                       must_wait);
+    }
+}
+
+void gt_meetings_join(struct gt_meetings *meetings, uint32_t number, const struct gt_details *call)
+{
+    struct gt_party *party = gt_party_at(meetings->all, number);
+    uint64_t member = (uint64_t)party->posted.rank << 32 | call->group;
+    uint64_t place = gt_map_get(&meetings->calls_made, member) + 1;
+    gt_map_set(&meetings->calls_made, member, place);
+
+    uint64_t key = gt_hash_pair(call->group, place);
+    uint64_t arrivals = gt_map_get(&meetings->arrivals, key);
+    uint64_t count = (arrivals >> 32) + 1;
+    bool is_full = (int64_t)count >= call->tag;
+    party->next = (uint32_t)arrivals;
+    gt_map_set(&meetings->arrivals, key, is_full ? 0 : count << 32 | number);
+    if (is_full)
+        settle(meetings->all, number, call);
+}
+
+void gt_meetings_release(struct gt_meetings *meetings)
+{
+    gt_map_release(&meetings->calls_made);
+    gt_map_release(&meetings->arrivals);
+}

@@ -1,0 +1,71 @@
+/*
+ * One rank's part in a message or a collective. A party is settled once both its partner and the
+ * call that completed it are known, and a call once all of its parties are.
+ */
+#pragma once
+
+#include "common/format/event.h"
+#include "report/analyse/match/match.h"
+
+struct gt_envelope {
+    uint32_t group;
+    int32_t source;
+    int32_t tag;
+};
+
+struct gt_party {
+    struct gt_moment posted;
+    struct gt_moment partner; /* the posting that it may have waited for */
+    struct gt_envelope envelope;
+    uint32_t call; /* that completed it; 0 if none did */
+    uint32_t next; /* in a queue, or among the unused */
+    uint32_t path; /* of the call that posted it */
+    bool is_receive;
+    bool has_data;
+    bool is_complete;
+    bool is_matched;
+    bool has_partner;
+    bool must_wait; /* it cannot end before its partner arrives, as a receive cannot */
+};
+
+struct gt_waiting_call {
+    struct gt_moment start;
+    uint64_t end_ns;
+    uint64_t until_ns;
+    uint32_t path;
+    uint32_t unsettled; /* parties; among the unused calls, the next one */
+    bool is_lead;
+};
+
+/* Parties and calls are numbered from 1. */
+struct gt_parties {
+    const struct gt_run *run;
+    struct gt_match_listener listener;
+    GT_VEC(struct gt_party) parties;
+    GT_VEC(struct gt_waiting_call) calls;
+    uint32_t unused_party;
+    uint32_t unused_call;
+};
+
+static inline struct gt_party *gt_party_at(const struct gt_parties *all, uint32_t party)
+{
+    return &all->parties.items[party - 1];
+}
+
+static inline struct gt_waiting_call *gt_call_at(const struct gt_parties *all, uint32_t call)
+{
+    return &all->calls.items[call - 1];
+}
+
+uint32_t gt_party_add(struct gt_parties *all, struct gt_party party);
+/* A new call stays open until gt_call_release, so that parties can be given to it. */
+uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event *event);
+void gt_call_release(struct gt_parties *all, uint32_t call);
+
+/* After both of these, in either order, the party is gone. partner may be NULL. */
+void gt_party_complete(struct gt_parties *all, uint32_t party, uint32_t call);
+void gt_party_match(struct gt_parties *all, uint32_t party, const struct gt_moment *partner,
+                    bool must_wait);
+
+/* Settles the calls whose partners never came, and frees everything. */
+void gt_parties_finish(struct gt_parties *all);
