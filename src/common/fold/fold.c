@@ -54,7 +54,8 @@ static void settle_until(struct gt_fold *fold, uint64_t limit)
 
 static bool is_awaited_kernel(const struct gt_fold *fold, const struct gt_launch *launch)
 {
-    return !launch->is_recorded && path_of(fold, launch->path)->kind == GT_PATH_KERNEL;
+    return !launch->is_recorded && !launch->has_failed &&
+           path_of(fold, launch->path)->kind == GT_PATH_KERNEL;
 }
 
 static void forget_oldest_launch(struct gt_fold *fold)

@@ -81,7 +81,7 @@ void gt_launches_note_call(struct gt_launches *launches, const struct gt_event *
             role == GT_ROLE_LAUNCH ? gt_launches_find(launches, call->serial) : NULL;
         if (launch) {
             launch->is_open = false;
-            launch->is_recorded = true;
+            launch->has_failed = true;
         }
     } else if (role == GT_ROLE_SYNC_STREAM) {
         note_over_before(launches, call->details.group, call->start);
@@ -109,6 +109,8 @@ void gt_launches_note_flush(struct gt_launches *launches)
     bool may_be_withheld = false;
     for (uint64_t number = launches->next; number > launches->oldest; number--) {
         struct gt_launch *launch = gt_launch_at(launches, number - 1);
+        if (launch->has_failed)
+            continue;
         if (launch->is_over && !may_be_withheld)
             launch->is_open = false;
         if (launch->is_recorded)

@@ -24,6 +24,7 @@ struct gt_launch {
     bool is_graph : 1;
     bool is_open : 1;
     bool is_recorded : 1;
+    bool has_failed : 1;
     bool is_over : 1;  /* known at the last flush */
     bool is_stale : 1; /* has been through a flush */
 };
