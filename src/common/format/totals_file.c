@@ -102,6 +102,12 @@ static void gather_slot(const gt_bytes *file, size_t index, struct slot *slot)
     slot->status = gt_frame_open(slot->bytes.items, slot->bytes.count, &slot->frame);
 }
 
+/* Both slots get their zeros before the first write, so one that is missing was cut off. */
+static bool was_never_written(const struct slot *slot)
+{
+    return slot->status != GT_FRAME_CUT && !slot->frame.magic[0];
+}
+
 static enum gt_totals_status decode_newest(const struct slot slots[2], struct gt_snapshot *snapshot,
                                            struct gt_error *error)
 {
@@ -121,7 +127,7 @@ static enum gt_totals_status decode_newest(const struct slot slots[2], struct gt
                                  snapshot))
         gt_fail(error, "damaged, cut short or not a gputrace file");
     else if (other->status == GT_FRAME_SOUND || snapshot->process.complete ||
-             (best->frame.sequence == 1 && !other->frame.magic[0]))
+             (best->frame.sequence == 1 && was_never_written(other)))
         return GT_TOTALS_READ;
     else
         return GT_TOTALS_OLDER;
