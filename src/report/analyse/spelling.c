@@ -21,18 +21,30 @@ static bool is_name_character(char c)
     return isalnum((unsigned char)c) || c == '_';
 }
 
-/* Just past the bracket that closes the one at text. */
+/* The length of the operator after the first operand of (a)<(b) or (a)>=(b), or else 0. */
+static size_t comparison_after(const char *text)
+{
+    size_t length = *text == ')' ? strspn(text + 1, "<>=") : 0;
+    /* The demangler brackets a greater-than as a whole, so a bare one closes a template. */
+    return length && text[1 + length] == '(' && !gt_starts_with(text, ")>(") ? length : 0;
+}
+
+/* Just past the bracket that closes the one at text. Inside others, < and > may be comparisons. */
 static const char *skip_brackets(const char *text)
 {
-    int depth = 0;
+    int angles = 0;
+    int others = 0;
     do {
         if (gt_starts_with(text, "->"))
             text++;
-        else if (strchr("<([{", *text))
-            depth++;
-        else if (strchr(">)]}", *text))
-            depth--;
-    } while (*++text && depth > 0);
+        else if (strchr("([{", *text))
+            others++;
+        else if (strchr(")]}", *text))
+            others--;
+        else if (others == 0)
+            angles += (*text == '<') - (*text == '>');
+        text += comparison_after(text);
+    } while (*++text && angles + others > 0);
     return text;
 }
 
@@ -151,9 +163,19 @@ static const char *after_last_capital(const char *name)
     return end;
 }
 
+/* gfortran and Intel put a dot between a module and its submodule, where it starts no suffix. */
+static const char *with_submodule_joined(const char *symbol)
+{
+    const char *module = without_clone_suffix(symbol);
+    const char *dot = symbol + strlen(module);
+    const char *rest = *dot == '.' ? without_clone_suffix(dot + 1) : "";
+    return strstr(rest, "_MOD_") || strstr(rest, "_mp_") ? gt_stringf("%s_%s", module, rest)
+                                                         : module;
+}
+
 const char *gt_spell_fortran(const char *symbol, const char *modules)
 {
-    const char *name = without_clone_suffix(symbol);
+    const char *name = with_submodule_joined(symbol);
     if (gt_matches(name, "MAIN__ MAIN_ _QQmain"))
         return gt_string("main");
     if (gt_starts_with(name, "__") && strstr(name, "_MOD_"))
