@@ -120,7 +120,7 @@ static void what_does_not_cover_a_launch_leaves_it_open(void **state)
     sync_stream(2, 200, 210);
     tell(.path = CONTEXT_SYNC, .start = 220, .end = 230, .details.peer = 2);
     tell(.path = EVENT_SYNC, .start = 240, .end = 250, .details.tag = 42);
-    tell(.path = STREAM_SYNC, .start = 260, .details = { .group = 1, .flags = GT_EMPTY_POLL });
+    tell(.path = STREAM_SYNC, .start = 260, .details = { .group = 1, .flags = GT_NOT_READY });
     tell(.path = STREAM_SYNC, .start = 270, .details = { .group = 1, .flags = GT_FAILED });
     record(launch(KERNEL, 300, 2), KERNEL, 310, 320);
     flush_often();
