@@ -72,6 +72,7 @@ report_sources = files(
   'report/analyse/binary.c',
   'report/analyse/caveats.c',
   'report/analyse/clock_fit.c',
+  'report/analyse/clock_line.c',
   'report/analyse/clocks.c',
   'report/analyse/columns.c',
   'report/analyse/debug_info.c',

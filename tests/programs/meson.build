@@ -18,3 +18,7 @@ if nvcc.found()
     link_language: 'c',
   )
 endif
+
+executable('late_partner', 'late_partner.c', dependencies: mpi_c)
+executable('trace_tool', 'trace_tool.c', include_directories: source_include, link_with: common)
+executable('serial_fortran', 'serial_fortran.f90')

@@ -1,5 +1,6 @@
 #include "report/analyse/clock_fit.h"
 
+#include "report/analyse/clock_line.h"
 #include "report/analyse/clocks.h"
 #include "report/analyse/match/match.h"
 
@@ -7,26 +8,17 @@
 
 enum {
     POINTS_BEFORE_PRUNING = 64,
-    SEARCH_STEPS = 80,
     REFINING_ROUNDS = 8,
 };
 
-/* Ten times what a sound crystal is off by. */
-static const double greatest_drift = 1e-3;
-
-struct point {
-    double x;
-    double y;
-};
-
-typedef GT_VEC(struct point) points;
+static const double latency_scatter_ns = 20e3;
 
 /* What one clock's causes and another's effects show: x is the cause's time, y the effect's less x.
  */
 struct link {
     size_t from;
     size_t to;
-    points delays;
+    gt_bounds delays;
     size_t pruned_count;
 };
 
@@ -41,28 +33,44 @@ struct fitter {
     GT_VEC(struct link) links;
     GT_VEC(struct node) nodes;
     struct gt_map link_places;
-    points floors; /* for the clock being fitted: at time x, its correction is at least y */
-    points ceilings;
+    gt_bounds floors; /* of the clock being fitted */
+    gt_bounds ceilings;
 };
 
 static int left_to_right(const void *left, const void *right)
 {
-    const struct point *a = left;
-    const struct point *b = right;
+    const struct gt_bound *a = left;
+    const struct gt_bound *b = right;
     return a->x != b->x ? GT_COMPARE(a->x, b->x) : GT_COMPARE(a->y, b->y);
 }
 
-/* Only the lower convex hull of the delays can bind a straight line. */
+/* How far middle lies above the line from left to right. */
+static double height_over(const struct gt_bound *left, const struct gt_bound *middle,
+                          const struct gt_bound *right)
+{
+    double along = right->x > left->x ? (middle->x - left->x) / (right->x - left->x) : 0;
+    return middle->y - left->y - along * (right->y - left->y);
+}
+
+/*
+ * Only the lower convex hull of the delays can bind a straight line. A point that lies almost on
+ * it leaves behind what it knew: that calls were held up this close to the bound.
+ */
 static void prune(struct link *link)
 {
-    struct point *kept = link->delays.items;
+    struct gt_bound *kept = link->delays.items;
     size_t count = 0;
     gt_vec_sort(&link->delays, left_to_right);
     GT_EACH (point, &link->delays) {
-        while (count >= 2 &&
-               (kept[count - 1].x - kept[count - 2].x) * (point->y - kept[count - 2].y) <=
-                   (kept[count - 1].y - kept[count - 2].y) * (point->x - kept[count - 2].x))
-            count--;
+        for (; count >= 2; count--) {
+            double height = height_over(&kept[count - 2], &kept[count - 1], point);
+            if (height < 0)
+                break;
+            if (height < latency_scatter_ns) {
+                point->held_ns = fmax(point->held_ns, kept[count - 1].held_ns);
+                kept[count - 2].held_ns = fmax(kept[count - 2].held_ns, kept[count - 1].held_ns);
+            }
+        }
         kept[count++] = *point;
     }
     link->pruned_count = link->delays.count = count;
@@ -80,7 +88,8 @@ static struct link *link_between(struct fitter *fitter, size_t from, size_t to)
     return &fitter->links.items[gt_map_get(&fitter->link_places, key) - 1];
 }
 
-static void note_order(void *context, struct gt_moment cause, struct gt_moment effect)
+static void note_order(void *context, struct gt_moment cause, struct gt_moment effect,
+                       uint64_t held_ns)
 {
     struct fitter *fitter = context;
     const struct gt_rank *from = &fitter->run->ranks.items[cause.rank];
@@ -90,7 +99,8 @@ static void note_order(void *context, struct gt_moment cause, struct gt_moment e
     struct link *link = link_between(fitter, from->clock, to->clock);
     double cause_ns = from->start_ns + (double)cause.ns;
     gt_vec_add(&link->delays,
-               ((struct point){ cause_ns, to->start_ns + (double)effect.ns - cause_ns }));
+               ((struct gt_bound){ cause_ns, to->start_ns + (double)effect.ns - cause_ns,
+                                   (double)held_ns }));
     if (link->delays.count > 2 * link->pruned_count + POINTS_BEFORE_PRUNING)
         prune(link);
 }
@@ -109,99 +119,17 @@ static void gather_bounds(struct fitter *fitter, size_t clock)
             double other_ns = link->from == clock ? delay->x + delay->y : delay->x;
             gt_vec_add(
                 link->from == clock ? &fitter->ceilings : &fitter->floors,
-                ((struct point){ own_ns, gt_on_run_axis(&clocks[other], other_ns) - own_ns }));
+                ((struct gt_bound){ own_ns, gt_on_run_axis(&clocks[other], other_ns) - own_ns,
+                                    delay->held_ns }));
         }
     }
-}
-
-/* The shifts that are possible at one drift. */
-struct span {
-    double least;
-    double most;
-};
-
-static struct span shifts_at(const struct fitter *fitter, double drift)
-{
-    struct span span = { -INFINITY, INFINITY };
-    GT_EACH (point, &fitter->floors)
-        span.least = fmax(span.least, point->y - drift * point->x);
-    GT_EACH (point, &fitter->ceilings)
-        span.most = fmin(span.most, point->y - drift * point->x);
-    return span;
-}
-
-/* Concave in the drift, and negative where no shift satisfies every message. */
-static double room_at(const struct fitter *fitter, double drift)
-{
-    struct span span = shifts_at(fitter, drift);
-    return span.most - span.least;
-}
-
-static double roomiest_drift(const struct fitter *fitter)
-{
-    double low = -greatest_drift;
-    double high = greatest_drift;
-    for (int step = 0; step < SEARCH_STEPS; step++) {
-        double third = (high - low) / 3;
-        if (room_at(fitter, low + third) < room_at(fitter, high - third))
-            low += third;
-        else
-            high -= third;
-    }
-    return low;
-}
-
-/* The furthest drift from possible towards limit that still satisfies every message. */
-static double edge_of_possible(const struct fitter *fitter, double possible, double limit)
-{
-    for (int step = 0; step < SEARCH_STEPS; step++) {
-        double middle = (possible + limit) / 2;
-        *(room_at(fitter, middle) >= 0 ? &possible : &limit) = middle;
-    }
-    return possible;
-}
-
-static double time_covered(const struct fitter *fitter)
-{
-    double first = INFINITY;
-    double last = -INFINITY;
-    const points *sides[] = { &fitter->floors, &fitter->ceilings };
-    for (size_t side = 0; side < GT_COUNT(sides); side++) {
-        GT_EACH (point, sides[side]) {
-            first = fmin(first, point->x);
-            last = fmax(last, point->x);
-        }
-    }
-    return last - first;
-}
-
-static void fit_between_bounds(const struct fitter *fitter, struct gt_clock *clock)
-{
-    double best = roomiest_drift(fitter);
-    double slowest = edge_of_possible(fitter, best, -greatest_drift);
-    double fastest = edge_of_possible(fitter, best, greatest_drift);
-    /* A few messages close together allow almost any drift, and then the least is likeliest. */
-    bool is_pinned = slowest > -0.99 * greatest_drift && fastest < 0.99 * greatest_drift;
-    clock->drift = room_at(fitter, 0) >= 0 ? 0 : is_pinned ? best : slowest > 0 ? slowest : fastest;
-    struct span span = shifts_at(fitter, clock->drift);
-    clock->shift_ns = (span.least + span.most) / 2;
-    clock->uncertainty_ns =
-        fabs(span.most - span.least) / 2 + (fastest - slowest) / 2 * time_covered(fitter) / 2;
 }
 
 static void fit(struct fitter *fitter, size_t index)
 {
-    struct gt_clock *clock = &fitter->run->clocks.items[index];
     gather_bounds(fitter, index);
     fitter->nodes.items[index].is_placed = true;
-    if (fitter->floors.count && fitter->ceilings.count) {
-        fit_between_bounds(fitter, clock);
-        clock->method = GT_CLOCK_BY_MESSAGES;
-        return;
-    }
-    struct span span = shifts_at(fitter, clock->drift);
-    clock->shift_ns = fmin(fmax(clock->shift_ns, span.least), span.most);
-    clock->method = GT_CLOCK_BY_ONE_WAY_MESSAGES;
+    gt_fit_line(&fitter->floors, &fitter->ceilings, &fitter->run->clocks.items[index]);
 }
 
 /* Breadth first, each clock against those that have been placed. */

@@ -14,8 +14,12 @@ struct gt_moment {
 
 /* Either function may be NULL. */
 struct gt_match_listener {
-    /* cause cannot have come after effect, whatever the clocks say. */
-    void (*on_order)(void *context, struct gt_moment cause, struct gt_moment effect);
+    /*
+     * cause cannot have come after effect, the end of a call, whatever the clocks say. held_ns is
+     * that call's length, or 0 if it had so much data to move that its length tells nothing.
+     */
+    void (*on_order)(void *context, struct gt_moment cause, struct gt_moment effect,
+                     uint64_t held_ns);
     /* From its start until until_ns, a call of the lead thread waited for a partner to arrive. */
     void (*on_wait)(void *context, struct gt_moment start, uint64_t until_ns, uint32_t path);
     void *context;

@@ -7,8 +7,8 @@
 struct meeting {
     enum gt_role role;
     struct gt_moment last;
-    struct gt_party root; /* the lowest rank, where the collective has no root */
-    uint64_t root_end_ns; /* 0 if it has not been seen to end */
+    struct gt_party root;             /* the lowest rank, where the collective has no root */
+    struct gt_waiting_call root_call; /* the one that completed it, if root.call says so */
     bool orders_ranks;
     bool is_barrier;
 };
@@ -16,11 +16,6 @@ struct meeting {
 static const struct gt_rank *rank_of(const struct gt_parties *all, struct gt_moment moment)
 {
     return &all->run->ranks.items[moment.rank];
-}
-
-static uint64_t end_of(const struct gt_parties *all, const struct gt_party *party)
-{
-    return party->call ? gt_call_at(all, party->call)->end_ns : 0;
 }
 
 static struct meeting survey(const struct gt_parties *all, uint32_t first, int32_t root)
@@ -49,7 +44,8 @@ static struct meeting survey(const struct gt_parties *all, uint32_t first, int32
                       : party->posted.rank < meeting.root.posted.rank)
             meeting.root = *party;
     }
-    meeting.root_end_ns = end_of(all, &meeting.root);
+    if (meeting.root.call)
+        meeting.root_call = *gt_call_at(all, meeting.root.call);
     return meeting;
 }
 
@@ -58,15 +54,13 @@ static struct meeting survey(const struct gt_parties *all, uint32_t first, int32
 static void tell_order(const struct gt_parties *all, const struct meeting *meeting,
                        const struct gt_party *party)
 {
-    const struct gt_match_listener *listener = &all->listener;
+
     if (!meeting->orders_ranks || !(party->has_data || meeting->is_barrier))
         return;
-    if (meeting->role != GT_ROLE_ALL_TO_ONE && end_of(all, party))
-        listener->on_order(listener->context, meeting->root.posted,
-                           (struct gt_moment){ party->posted.rank, end_of(all, party) });
-    if (meeting->role != GT_ROLE_ONE_TO_ALL && meeting->root_end_ns)
-        listener->on_order(listener->context, party->posted,
-                           (struct gt_moment){ meeting->root.posted.rank, meeting->root_end_ns });
+    if (meeting->role != GT_ROLE_ALL_TO_ONE && party->call)
+        gt_tell_order(all, meeting->root.posted, gt_call_at(all, party->call));
+    if (meeting->role != GT_ROLE_ONE_TO_ALL && meeting->root.call)
+        gt_tell_order(all, party->posted, &meeting->root_call);
 }
 
 static void settle(struct gt_parties *all, uint32_t first, const struct gt_details *call)

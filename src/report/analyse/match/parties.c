@@ -31,6 +31,7 @@ uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event 
         .until_ns = event->details.size_class == GT_SIZE_CLASS_POLL ? event->end : event->start,
         .path = event->path,
         .unsettled = 1,
+        .is_bulky = event->details.size_class > gt_size_class(64 * GT_KIB),
         .is_lead = event->thread == all->run->ranks.items[rank].data.totals.overall.lead_thread,
     };
     return number;
@@ -53,6 +54,15 @@ void gt_call_release(struct gt_parties *all, uint32_t number)
     all->unused_call = number;
 }
 
+void gt_tell_order(const struct gt_parties *all, struct gt_moment cause,
+                   const struct gt_waiting_call *call)
+{
+    if (all->listener.on_order)
+        all->listener.on_order(all->listener.context, cause,
+                               (struct gt_moment){ call->start.rank, call->end_ns },
+                               call->is_bulky ? 0 : call->end_ns - call->start.ns);
+}
+
 /*
  * A send or a broadcast's root may return before its partner arrives, and then it did not wait
  * for it. If it was still there when the partner came, that is what held it.
@@ -66,9 +76,8 @@ static void note_arrival(const struct gt_parties *all, const struct gt_party *pa
                      gt_run_time(all->run, &ranks[party->partner.rank], party->partner.ns));
     if (arrival > 0 && (party->must_wait || (uint64_t)arrival <= call->end_ns))
         call->until_ns = gt_max(call->until_ns, gt_min((uint64_t)arrival, call->end_ns));
-    if (party->is_receive && all->listener.on_order)
-        all->listener.on_order(all->listener.context, party->partner,
-                               (struct gt_moment){ call->start.rank, call->end_ns });
+    if (party->is_receive)
+        gt_tell_order(all, party->partner, call);
 }
 
 static void settle_if_ready(struct gt_parties *all, uint32_t number)

@@ -35,6 +35,7 @@ struct gt_waiting_call {
     uint32_t path;
     uint32_t unsettled; /* parties; among the unused calls, the next one */
     bool is_lead;
+    bool is_bulky;
 };
 
 /* Parties and calls are numbered from 1. */
@@ -61,6 +62,10 @@ uint32_t gt_party_add(struct gt_parties *all, struct gt_party party);
 /* A new call stays open until gt_call_release, so that parties can be given to it. */
 uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event *event);
 void gt_call_release(struct gt_parties *all, uint32_t call);
+
+/* Tells the listener that cause came before the end of the call. */
+void gt_tell_order(const struct gt_parties *all, struct gt_moment cause,
+                   const struct gt_waiting_call *call);
 
 /* After both of these, in either order, the party is gone. partner may be NULL. */
 void gt_party_complete(struct gt_parties *all, uint32_t party, uint32_t call);
