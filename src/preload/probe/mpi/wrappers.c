@@ -92,6 +92,9 @@ static GT_COLD gt_function resolve(_Atomic(gt_function) *next, const char *symbo
     WRAPPER(MPI_##name_, name_##_procedure, n)                                                     \
     WRAPPER(PMPI_##name_, name_##_procedure, n)
 
+/* A row leaves out the roles that its procedure does not have. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 #define CALL ROW
 #define NEWER ROW
 #include "preload/probe/mpi/procedures.def"
