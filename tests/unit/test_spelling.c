@@ -127,7 +127,7 @@ static void library_kernels_lose_version_namespaces_and_long_arguments(void **st
     assert_string_equal(
         gt_spell_kernel("_ZN6Kokkos4Impl33cuda_parallel_launch_local_memoryINS0_"
                         "11ParallelForI4GridNS_11RangePolicyINS_4CudaEEES5_EEEEvT_"),
-        "Kokkos::Impl::cuda_parallel_launch_local_memory<...>");
+        "Kokkos::Impl::cuda_parallel_launch_local_memory<Grid,...>");
 }
 
 static void kernels_that_lost_their_names_share_a_label(void **state)

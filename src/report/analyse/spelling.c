@@ -107,12 +107,42 @@ static const char *shorten(const char *text)
     return kept;
 }
 
-static const char *demangle(const char *symbol)
+/* The first name among the template arguments that is not the language's or a library's, or "". */
+static const char *own_argument(const char *text)
+{
+    static const char not_own[] =
+        "std::* thrust::* cub::* cuda::* Kokkos::* cusp::* __* anonymous namespace lambda operator "
+        "const void bool char short int long float double signed unsigned true false";
+    static const char name_characters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:";
+    for (text += strcspn(text, "<"); *text;) {
+        size_t length = strspn(text, name_characters);
+        const char *name = gt_substring(text, length);
+        if ((isalpha((unsigned char)*text) || *text == '_') && !gt_matches(name, not_own))
+            return name;
+        text += length ? length : 1;
+    }
+    return "";
+}
+
+/* Kokkos and Thrust launch everything through a few kernels, which only their functors tell apart.
+ */
+static const char *with_own_argument(const char *name, const char *demangled)
+{
+    const char *argument = gt_ends_with(name, "<...>") ? own_argument(demangled) : "";
+    if (!argument[0])
+        return name;
+    return gt_stringf("%.*s%s,...>", (int)(strlen(name) - strlen("...>")), name, argument);
+}
+
+static const char *demangle(const char *symbol, bool is_kernel)
 {
     int status = 0;
     char *demangled =
         gt_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
     const char *name = demangled ? shorten(demangled) : "";
+    if (demangled && is_kernel)
+        name = with_own_argument(name, demangled);
     free(demangled);
     return name[0] ? name : gt_string(symbol);
 }
@@ -125,7 +155,7 @@ static const char *without_clone_suffix(const char *symbol)
 
 const char *gt_spell_symbol(const char *symbol)
 {
-    return demangle(without_clone_suffix(symbol));
+    return demangle(without_clone_suffix(symbol), false);
 }
 
 const char *gt_spell_kernel(const char *symbol)
@@ -134,7 +164,7 @@ const char *gt_spell_kernel(const char *symbol)
     static struct gt_map spelt;
     symbol = gt_string(symbol[0] ? symbol : "(other kernels)");
     if (!gt_map_get(&spelt, (uintptr_t)symbol))
-        gt_map_set(&spelt, (uintptr_t)symbol, (uintptr_t)demangle(symbol));
+        gt_map_set(&spelt, (uintptr_t)symbol, (uintptr_t)demangle(symbol, true));
     return (const char *)(uintptr_t)gt_map_get(&spelt, (uintptr_t)symbol);
 }
 
@@ -183,7 +213,7 @@ const char *gt_spell_fortran(const char *symbol, const char *modules)
     if (gt_starts_with(name, "_Q"))
         return gt_string(after_last_capital(name));
     if (!gt_ends_with(name, "_") || name[0] == '_')
-        return demangle(name);
+        return demangle(name, false);
     name = after_last(after_last(after_nvhpc_module(name, modules), "_mp_"), "_IP_");
     return gt_substring(name, name[0] ? strlen(name) - 1 : 0);
 }
