@@ -43,6 +43,19 @@ gt_function gt_next_function(_Atomic(gt_function) *cache, const char *name)
     return next;
 }
 
+/* If nobody reads standard error any more, the SIGPIPE is ours and must not end the program. */
+static void write_without_sigpipe(const char *text, size_t length)
+{
+    sigset_t broken_pipe;
+    sigset_t before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    if (write(STDERR_FILENO, text, length) < 0 && errno == EPIPE)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){ 0 });
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 void gt_say(const char *format, ...)
 {
     int saved_errno = errno;
@@ -58,7 +71,7 @@ void gt_say(const char *format, ...)
         if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
             line[length] = '?';
     line[length++] = '\n';
-    (void)!write(STDERR_FILENO, line, length);
+    write_without_sigpipe(line, length);
     errno = saved_errno;
 }
 
