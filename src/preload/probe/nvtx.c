@@ -46,8 +46,8 @@ static const char library_domains[] =
     "NCCL CCCL CUB Thrust cuBLAS* cuDNN* cuFFT* cuSPARSE* cuSOLVER* cuTENSOR* cuFile NVSHMEM UCX "
     "MPI TensorRT libcudf";
 
-/* Start and End ranges are each a domain, told from the others by the top bit. */
-static _Atomic uint64_t last_range = UINT64_C(1) << 63;
+/* Start and End ranges are each a domain. */
+static _Atomic uint64_t last_range = GT_RANGE_DOMAIN;
 
 /* In UTF-8, whatever the program's locale. */
 static const char *narrow(const wchar_t *wide, char text[GT_MAX_MARK_NAME + 1])
@@ -160,7 +160,7 @@ static uint64_t start_wide(const wchar_t *name)
 
 static void end(uint64_t range)
 {
-    if (range >> 63)
+    if (range & GT_RANGE_DOMAIN)
         gt_mark_end_anywhere(range);
 }
 

@@ -176,6 +176,12 @@ static struct gt_thread *marking_thread(void)
     return thread;
 }
 
+/* Whether the domain's innermost phase is one that had no room. Ranges end in any order. */
+static bool is_past_depth(const struct gt_marks *marks, uint64_t domain)
+{
+    return marks->too_deep && !(domain & GT_RANGE_DOMAIN);
+}
+
 int gt_mark_begin(const char *text, uint64_t domain, bool is_library)
 {
     struct gt_thread *thread = marking_thread();
@@ -183,8 +189,10 @@ int gt_mark_begin(const char *text, uint64_t domain, bool is_library)
         return -1;
     struct gt_marks *marks = &thread->marks;
     int level = depth_in_domain(marks, domain);
-    if (atomic_load_explicit(&marks->depth, memory_order_relaxed) == GT_MAX_MARK_DEPTH) {
-        marks->too_deep++;
+    if (atomic_load_explicit(&marks->depth, memory_order_relaxed) == GT_MAX_MARK_DEPTH ||
+        is_past_depth(marks, domain)) {
+        marks->too_deep += !(domain & GT_RANGE_DOMAIN);
+        gt_count_merged_path();
         return level;
     }
     struct name name = split_name(text ? text : "");
@@ -209,7 +217,7 @@ int gt_mark_end(uint64_t domain)
     struct gt_marks *marks = &thread->marks;
     uint64_t now = gt_host_time_ends(thread);
     size_t depth = find_domain(marks, domain);
-    if (marks->too_deep)
+    if (is_past_depth(marks, domain))
         marks->too_deep--;
     else if (depth == 0)
         return -1;
@@ -235,14 +243,23 @@ void gt_mark_end_anywhere(uint64_t domain)
         gt_drain_visit_threads(end_if_open, &domain);
 }
 
+/* Of the phases that other threads have ended, the one that ended first, or NULL. */
+static const struct gt_open_mark *first_ended(const struct gt_marks *marks)
+{
+    const struct gt_open_mark *first = NULL;
+    for (const struct gt_open_mark *mark = marks->open; mark < marks->open + marks->depth; mark++)
+        if (mark->ended_at && (!first || mark->ended_at < first->ended_at))
+            first = mark;
+    return first;
+}
+
 void gt_marks_catch_up(struct gt_thread *thread)
 {
     struct gt_marks *marks = &thread->marks;
     if (!atomic_exchange(&marks->some_ended_elsewhere, false))
         return;
-    for (size_t depth = marks->depth; depth > 0; depth--)
-        if (marks->open[depth - 1].ended_at)
-            end_out_of_turn(thread, depth - 1, marks->open[depth - 1].ended_at);
+    for (const struct gt_open_mark *mark; (mark = first_ended(marks)) != NULL;)
+        end_out_of_turn(thread, (size_t)(mark - marks->open), mark->ended_at);
 }
 
 void gt_marks_end_all(struct gt_thread *thread)

@@ -13,6 +13,9 @@ enum {
     GT_MAX_MARK_NAME = 255,
 };
 
+/* Set in the domain of a range that does not nest. */
+#define GT_RANGE_DOMAIN (UINT64_C(1) << 63)
+
 struct gt_open_mark {
     _Atomic uint64_t domain;
     _Atomic uint64_t ended_at; /* ticks, set by another thread */
@@ -22,7 +25,7 @@ struct gt_open_mark {
 
 struct gt_marks {
     _Atomic size_t depth;
-    size_t too_deep; /* begun past the greatest depth, and not yet ended */
+    size_t too_deep; /* nesting phases begun past the greatest depth, and not yet ended */
     _Atomic bool some_ended_elsewhere;
     struct gt_map known; /* parent and name to path */
     struct gt_open_mark open[GT_MAX_MARK_DEPTH];

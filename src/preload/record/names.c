@@ -105,7 +105,7 @@ static uint32_t find_or_add_path(struct gt_path path, enum gt_quota quota)
     }
     gt_names_unlock();
     if (!id)
-        atomic_fetch_add_explicit(&merged_paths, 1, memory_order_relaxed);
+        gt_count_merged_path();
     return (uint32_t)id;
 }
 
@@ -139,6 +139,11 @@ uint32_t gt_intern_leaf(struct gt_path path)
     if (is_crowded && path.kind == GT_PATH_KERNEL)
         path.name = 0;
     return find_or_add_path(path, GT_QUOTA_ROOT_LEAVES);
+}
+
+void gt_count_merged_path(void)
+{
+    atomic_fetch_add_explicit(&merged_paths, 1, memory_order_relaxed);
 }
 
 uint64_t gt_merged_paths(void)

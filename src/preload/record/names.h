@@ -35,6 +35,7 @@ uint32_t gt_intern_mark(struct gt_path path, const char *name);
 uint32_t gt_intern_leaf(struct gt_path path);
 
 /* How often a path had no room. */
+void gt_count_merged_path(void);
 uint64_t gt_merged_paths(void);
 
 /* Holds the tables still, to copy them out. */

@@ -165,6 +165,8 @@ void gt_recorder_finish(bool is_complete)
 {
     if (!gt_is_recording())
         return;
+    if (is_complete && gt_current_thread)
+        gt_marks_catch_up(gt_current_thread);
     exited_normally = is_complete;
     requested = final_request;
     if (gt_is_helper_thread)

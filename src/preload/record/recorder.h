@@ -22,7 +22,8 @@ void gt_recorder_on_tick(void (*hook)(void));
 
 /*
  * These ask the fold thread for a checkpoint, and wait a bounded time until it is on disk. They
- * take no lock, because a program may abort or exit from a signal handler.
+ * take no lock, because a program may abort or exit from a signal handler, except to close ranges
+ * that another thread has ended.
  */
 void gt_recorder_save(void);
 void gt_recorder_finish(bool is_complete);

@@ -101,7 +101,7 @@ static const char *stopped_timeline(const struct gt_rank *rank)
 static const char *full_tables(const struct gt_rank *rank)
 {
     return rank->data.process.merged_paths
-               ? "too many distinct phases or call paths; the later ones count in their parents"
+               ? "phases or call paths were too many or too deep; the rest count in their parents"
                : NULL;
 }
 
