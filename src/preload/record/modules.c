@@ -156,7 +156,8 @@ uint32_t gt_intern_frames(uint32_t parent, const uintptr_t *addresses, size_t co
     const struct gt_loaded_module *ours = gt_module_at((uintptr_t)gt_intern_frames);
     while (count-- > 0) {
         const struct gt_loaded_module *module = gt_module_at(addresses[count]);
-        if (module == ours)
+        /* Recursion from one site adds no phase, and would use up the quota. */
+        if (module == ours || (count > 0 && addresses[count] == addresses[count - 1]))
             continue;
         /* Generated code has no file to name it from, so its addresses are not told apart. */
         struct gt_path frame = { .parent = parent,

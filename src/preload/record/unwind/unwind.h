@@ -7,8 +7,9 @@
 
 #include "common/base/processor.h"
 
+/* A deeper stack loses its outermost frames. */
 enum {
-    GT_MAX_DEPTH = 128
+    GT_MAX_DEPTH = 1024
 };
 
 struct gt_stack_frame {
