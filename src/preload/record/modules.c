@@ -1,5 +1,6 @@
 #include "preload/record/modules.h"
 
+#include "common/base/files.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
 
@@ -8,6 +9,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MAX_LOADED = 2048,
@@ -61,13 +63,57 @@ static void read_build_id(const uint8_t *notes, size_t size, size_t align, char 
     }
 }
 
-static uint32_t intern_file(const char *name, const char *build_id)
+/* Not through stdio, whose locks the program's threads may hold for long. */
+static bool read_maps(gt_bytes *text)
+{
+    uint64_t size;
+    int fd = gt_open_regular("/proc/self/maps", &size);
+    if (fd < 0)
+        return false;
+    char block[1024];
+    while ((size = gt_read_at(fd, block, sizeof block, text->count)) > 0 &&
+           gt_vec_append(text, block, size))
+        continue;
+    close(fd);
+    return gt_vec_add(text, 0);
+}
+
+/* By hand: from glibc 2.38 on, strtoull binds to a symbol that older systems lack. */
+static uintptr_t parse_hex(const char *text)
+{
+    static const char digits[] = "0123456789abcdef";
+    uintptr_t value = 0;
+    for (size_t left = strspn(text, digits); left > 0; left--)
+        value = 16 * value + (uintptr_t)(strchr(digits, *text++) - digits);
+    return value;
+}
+
+/* The path of the file that is mapped at address, to be freed, or NULL. */
+static char *file_mapped_at(uintptr_t address)
+{
+    gt_bytes maps = { 0 };
+    char *path = NULL;
+    char *rest = NULL;
+    char *line = read_maps(&maps) ? strtok_r((char *)maps.items, "\n", &rest) : NULL;
+    for (; line && !path; line = strtok_r(NULL, "\n", &rest)) {
+        const char *name = strchr(line, '/');
+        if (name && address >= parse_hex(line) &&
+            address < parse_hex(line + strcspn(line, "-") + 1))
+            path = strdup(name);
+    }
+    gt_vec_release(&maps);
+    return path;
+}
+
+static uint32_t intern_file(const char *name, uintptr_t code, const char *build_id)
 {
     const char *opened_as = name[0] ? name : "/proc/self/exe";
-    char *real = realpath(opened_as, NULL);
+    /* The program may have changed folder since it opened a library by a relative path. */
+    bool is_relative = opened_as[0] != '/' && strchr(opened_as, '/');
+    char *real = is_relative ? file_mapped_at(code) : realpath(opened_as, NULL);
     struct stat status = { 0 };
     if (!build_id[0])
-        stat(opened_as, &status);
+        stat(real ? real : opened_as, &status);
     struct gt_module module = {
         .file_text = gt_intern_text(real ? real : name),
         .build_id_text = gt_intern_text(build_id),
@@ -128,7 +174,7 @@ static int note_module(struct dl_phdr_info *info, size_t size, void *is_first)
     if (!entry)
         return 0;
     if (!entry->is_loaded) {
-        found.id = intern_file(info->dlpi_name, build_id);
+        found.id = intern_file(info->dlpi_name, found.start, build_id);
         memcpy(entry, &found, offsetof(struct gt_loaded_module, is_loaded));
         atomic_store_explicit(&entry->is_loaded, true, memory_order_release);
     }
