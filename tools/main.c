@@ -15,7 +15,7 @@ static void print_help(void)
          "    LD_PRELOAD=libgputrace.so mpirun -n 4 ./solver\n");
     for (size_t i = 0; i < GT_COUNT(commands); i++)
         printf("  %-10s%s\n", commands[i]->name, commands[i]->purpose);
-    puts("\n'gputrace COMMAND --help' lists a command's options; --version prints the version.");
+    puts("\n'gputrace COMMAND --help' lists its options; --version prints the version.");
 }
 
 static void give_up(void)

@@ -148,7 +148,7 @@ static void note_trouble(struct gt_run *run, const char *(*describe)(const struc
 
 static void note_missing_lines(struct gt_run *run)
 {
-    if (run->hot_spots.count && !run->hot_spots.items[0].file)
+    if (run->hot_spots.count && !run->hot_spots.items[0].file && !run->lacks_binary)
         gt_add_note(run, (struct gt_note){ "Compiling with -g would add source lines and inlined "
                                            "functions; it does not slow the program",
                                            .is_minor = run->has_marks });

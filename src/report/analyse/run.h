@@ -198,6 +198,7 @@ struct gt_run {
     bool reads_timelines;
     bool waits_are_matched;
     bool has_marks;
+    bool lacks_binary; /* one that ran is gone or has changed */
     GT_VEC(struct gt_phase) phases;
     GT_VEC(struct gt_hot_spot) hot_spots; /* hottest first */
     struct gt_times times;                /* these are summed over ranks */

@@ -91,6 +91,7 @@ static struct gt_binary *binary_of(struct gt_symbols *symbols, uint64_t key,
     if (!binary) {
         binary = (uintptr_t)gt_binary_open(identity);
         gt_map_set(&symbols->binaries, key, binary ? binary : UNUSABLE);
+        symbols->run->lacks_binary |= !binary;
         if (!binary)
             gt_add_note(symbols->run,
                         (struct gt_note){ .text = gt_stringf("%s is gone or has been rebuilt, so "

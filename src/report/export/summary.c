@@ -139,9 +139,11 @@ static void print_with_rows(struct gt_screen *screen, const struct gt_run *run, 
     gt_end_line(screen);
     gt_print_strips(screen, run);
     gt_end_line(screen);
+    size_t lines_before = screen->lines;
     print_highlights(screen, run);
     print_efficiency(screen, run);
-    gt_end_line(screen);
+    if (screen->lines > lines_before)
+        gt_end_line(screen);
     print_notes(screen, run);
     gt_print_methods(screen, run);
     gt_line(screen, "  Saved in %s",
