@@ -23,6 +23,7 @@ struct visits {
     uint64_t last_ns;
     uint64_t stamp; /* the latest call that was under it */
     uint64_t inclusive_ns;
+    uint64_t held_ns; /* in its calls and between them, which needs no samples */
 };
 
 struct series {
@@ -38,6 +39,7 @@ struct finder {
     struct series series;
     uint32_t site; /* the path whose visits start the steps */
     uint64_t began_ns;
+    uint64_t last_call_end_ns;
 };
 
 static void add_step(struct series *series, uint64_t ns)
@@ -139,12 +141,16 @@ static void count_visits(struct finder *finder, const struct gt_event *event)
 {
     if (event->kind != GT_EVENT_CALL || (event->details.flags & (GT_NESTED | GT_EMPTY_POLL)))
         return;
+    if (gt_path_of(finder->rank, event->path)->state == GT_STARTUP)
+        return;
     struct visits *all = finder->visits.items;
     uint64_t previous = all[0].stamp++;
     bool repeats_call = previous && all[event->path].stamp == previous;
     for (uint64_t id = event->path; id; id = gt_path_of(finder->rank, id)->parent) {
         struct visits *visits = &all[id];
-        if (!previous || visits->stamp != previous || (repeats_call && id == event->path)) {
+        bool is_new = !previous || visits->stamp != previous || (repeats_call && id == event->path);
+        visits->held_ns += gt_excess(event->end, is_new ? event->start : finder->last_call_end_ns);
+        if (is_new) {
             if (id == finder->site && visits->count)
                 add_step(&finder->series, gt_excess(event->start, visits->last_ns));
             if (visits->count++ == 0)
@@ -153,6 +159,7 @@ static void count_visits(struct finder *finder, const struct gt_event *event)
         }
         visits->stamp = all[0].stamp;
     }
+    finder->last_call_end_ns = event->end;
 }
 
 /* What one function's call sites show, counting only those that repeat throughout the run. */
@@ -178,7 +185,7 @@ static struct survey survey_sites(const struct finder *finder, uint32_t parent)
         const struct gt_path *path = gt_path_of(finder->rank, id);
         if (path->parent != parent)
             continue;
-        if (all[id].count && covers_the_run(finder, all[id].inclusive_ns))
+        if (all[id].count && covers_the_run(finder, gt_max(all[id].inclusive_ns, all[id].held_ns)))
             survey.dominant = id;
         if (path->kind == GT_PATH_MARK || all[id].count <= LEAST_STEPS ||
             !covers_the_run(finder, gt_excess(all[id].last_ns, all[id].first_ns)))
