@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 enum {
-    GT_SAMPLE_WORDS = 1 << 12
+    GT_SAMPLE_WORDS = 1 << 13
 };
 
 /* Each sample is its time, its weight, its mark, its depth, and then that many addresses. */
