@@ -202,7 +202,7 @@ static void sum_phases(struct gt_run *run, struct gt_rank *rank)
         gt_times_add(&phase->times, &figures->times);
         phase->most_calls = gt_max(phase->most_calls, figures->calls);
         phase->most_ns = gt_max(phase->most_ns, gt_times_total(&figures->times));
-        if (figures->calls || gt_times_total(&figures->times))
+        if (figures->calls || figures->elapsed_ns || gt_times_total(&figures->times))
             gt_vec_add(&rank->phases, *figures);
     }
     gt_vec_release(&all);
