@@ -41,9 +41,17 @@ static int add_function(Dwarf_Die *function, void *ranges)
     return DWARF_CB_OK;
 }
 
-static const gt_ranges *functions_of(struct gt_debug_info *info, Dwarf_Die *unit)
+/* With -gsplit-dwarf the binary keeps a unit's lines, and its functions are in a .dwo file. */
+static Dwarf_Die unit_with_functions(Dwarf_Die *unit)
 {
-    uint64_t key = dwarf_dieoffset(unit);
+    uint8_t type = 0;
+    Dwarf_Die split = { 0 };
+    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    return type == DW_UT_skeleton && split.cu ? split : *unit;
+}
+
+static const gt_ranges *functions_of(struct gt_debug_info *info, uint64_t key, Dwarf_Die *unit)
+{
     if (!gt_map_get(&info->functions_by_unit, key)) {
         gt_ranges functions = { 0 };
         dwarf_getfuncs(unit, add_function, &functions, 0);
@@ -76,6 +84,8 @@ static const char *function_name(Dwarf_Die *unit, Dwarf_Die *function, const cha
                                                          : gt_spell_symbol(name);
     if (linkage)
         return gt_spell_symbol(linkage);
+    if (name && gt_same(name, "operator()") && dwarf_hasattr_integrate(function, DW_AT_artificial))
+        return symbol_name ? symbol_name : gt_string("lambda");
     return symbol_name ? symbol_name : gt_spell_symbol(name ? name : "(unnamed)");
 }
 
@@ -121,13 +131,14 @@ static void set_line(struct gt_place *place, Dwarf_Die *unit, uint64_t address)
 bool gt_debug_info_describe(struct gt_debug_info *info, uint64_t address, const char *symbol_name,
                             gt_places *places)
 {
-    Dwarf_Die unit;
+    Dwarf_Die lines;
     Dwarf_Die scope;
     const struct gt_range *range = gt_ranges_find(&info->units, address);
-    if (!range || !dwarf_offdie(info->dwarf, range->value, &unit))
+    if (!range || !dwarf_offdie(info->dwarf, range->value, &lines))
         return false;
-    range = gt_ranges_find(functions_of(info, &unit), address);
-    bool has_function = range && dwarf_offdie(info->dwarf, range->value, &scope);
+    Dwarf_Die unit = unit_with_functions(&lines);
+    range = gt_ranges_find(functions_of(info, range->value, &unit), address);
+    bool has_function = range && dwarf_offdie(dwarf_cu_getdwarf(unit.cu), range->value, &scope);
     if (!has_function && !symbol_name)
         return false;
 
@@ -141,7 +152,7 @@ bool gt_debug_info_describe(struct gt_debug_info *info, uint64_t address, const 
         gt_vec_add(places, place);
         place = (struct gt_place){ function_name(&unit, &scope, NULL), gt_string(""), 0 };
     }
-    set_line(&place, &unit, address);
+    set_line(&place, &lines, address);
     gt_vec_add(places, place);
     return true;
 }

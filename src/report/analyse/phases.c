@@ -62,7 +62,7 @@ static const char *mark_name(const struct builder *builder, const char *name)
     while (length > 0 && name[length - 1] >= '0' && name[length - 1] <= '9')
         length--;
     if (!name[length])
-        return gt_string(name);
+        return gt_spell_mark(name);
     while (length > 0 && strchr("_-", name[length - 1]))
         length--;
     const char *stem =

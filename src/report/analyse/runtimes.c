@@ -47,11 +47,21 @@ bool gt_is_cuda_entry(const struct gt_place *place)
             gt_starts_with(name, "__cuda"));
 }
 
+/* A template that is instantiated for a lambda has no qualified name, so only its file tells. */
+static bool is_runtime_source(const char *file)
+{
+    static const char *const folders[] = { "/include/c++/",    "/include/bits/", "-linux-gnu/bits/",
+                                           "/include/thrust/", "/include/cub/",  "/include/cccl/" };
+    for (size_t i = 0; i < GT_COUNT(folders); i++)
+        if (strstr(file, folders[i]))
+            return true;
+    return gt_ends_with(file, "intrin.h") ||
+           gt_matches(gt_base_name(file),
+                      "Kokkos_* cuda_runtime.h device_functions.h gputrace.h gputrace.f90");
+}
+
 bool gt_is_runtime_place(const struct gt_place *place)
 {
-    const char *source = gt_base_name(place->file);
     return gt_matches(place->function, runtime_functions) || gt_is_cuda_entry(place) ||
-           strstr(place->file, "/include/c++/") || strstr(place->file, "/include/bits/") ||
-           strstr(place->file, "-linux-gnu/bits/") || gt_ends_with(source, "intrin.h") ||
-           gt_matches(source, "cuda_runtime.h device_functions.h gputrace.h gputrace.f90");
+           is_runtime_source(place->file);
 }

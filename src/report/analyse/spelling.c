@@ -158,6 +158,16 @@ const char *gt_spell_symbol(const char *symbol)
     return demangle(without_clone_suffix(symbol), false);
 }
 
+const char *gt_spell_mark(const char *name)
+{
+    int status = 0;
+    bool may_be_type = (name[0] == 'Z' || name[0] == 'N') && strpbrk(name, "123456789");
+    char *type = may_be_type ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
+    name = gt_string(type ? type : name);
+    free(type);
+    return name;
+}
+
 const char *gt_spell_kernel(const char *symbol)
 {
     /* Every rank asks again, and demangling a Thrust kernel is slow. */

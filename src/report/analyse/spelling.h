@@ -13,3 +13,5 @@ const char *gt_spell_kernel(const char *symbol);
  * modules' names, separated by spaces. Any other symbol is spelt as by gt_spell_symbol.
  */
 const char *gt_spell_fortran(const char *symbol, const char *modules);
+/* Kokkos names a kernel that has no label by the mangled type of its lambda or functor. */
+const char *gt_spell_mark(const char *name);
