@@ -15,10 +15,11 @@ GT_EXPORT int dlclose(void *library)
     /* Samples are named from their addresses, so those that wait must be named now. */
     int saved_errno = errno;
     gt_drain();
+    gt_modules_begin_unload();
     errno = saved_errno;
     int result = close_library(library);
     saved_errno = errno;
-    gt_modules_refresh();
+    gt_modules_end_unload();
     errno = saved_errno;
     return result;
 }

@@ -34,7 +34,7 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     struct gt_sample sample = { .registers = gt_interrupted_registers(context),
                                 .weight = 1 + (uint32_t)info->si_overrun,
                                 .mark = gt_current_mark(thread) };
-    if (unwinds && is_on_own_stack(thread, sample.registers.sp))
+    if (unwinds && is_on_own_stack(thread, sample.registers.sp) && !gt_modules_may_be_stale())
         sample.stack_top = thread->stack_top;
     if (gt_samples_add(&thread->samples, &sample))
         gt_bell_ring(&gt_drain_bell);

@@ -21,6 +21,7 @@ _Atomic uint32_t gt_unload_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gt_loaded_module modules[MAX_LOADED];
 static _Atomic size_t module_count;
+static _Atomic uint32_t unloads_under_way;
 static uint32_t scan;
 static unsigned long long loader_changes;
 
@@ -194,6 +195,23 @@ void gt_modules_refresh(void)
         }
     }
     gt_modules_unlock();
+}
+
+void gt_modules_begin_unload(void)
+{
+    unloads_under_way++;
+    gt_unload_count++;
+}
+
+void gt_modules_end_unload(void)
+{
+    gt_modules_refresh();
+    unloads_under_way--;
+}
+
+bool gt_modules_may_be_stale(void)
+{
+    return unloads_under_way > 0;
 }
 
 uint32_t gt_intern_frames(uint32_t parent, const uintptr_t *addresses, size_t count,

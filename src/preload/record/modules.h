@@ -22,12 +22,19 @@ struct gt_loaded_module {
 /* Changes whenever code is unloaded, after which an address may mean something else. */
 extern _Atomic uint32_t gt_unload_count;
 
+/*
+ * Around an unload. Until it is over, another thread may load other code at an address that our
+ * list still gives to the old, whose unwind tables are gone.
+ */
+void gt_modules_begin_unload(void);
+void gt_modules_end_unload(void);
+bool gt_modules_may_be_stale(void);
+
 /* Safe in a signal handler. Returns NULL for code loaded since the last refresh. */
 const struct gt_loaded_module *gt_module_at(uintptr_t address);
 void gt_modules_refresh(void);
 
-/* Held across fork, so that the child does not inherit the loader's lock from one of our threads.
- */
+/* Held across fork, so that the child does not inherit the loader's lock from a thread of ours. */
 void gt_modules_lock(void);
 void gt_modules_unlock(void);
 
