@@ -135,7 +135,9 @@ static void become_rank(enum gt_rank_reason reason)
         return;
     }
     offer_injection();
-    setenv(GT_CLAIM_VARIABLE, "1", true);
+    char claimant[128];
+    format_owner(claimant, sizeof claimant);
+    setenv(GT_CLAIM_VARIABLE, claimant, true);
     setup.process.sample_period_ns = gt_sampler_start(&config, &setup.thread_hooks);
     if (!gt_recorder_start(&setup, &error)) {
         step_aside(&error);
@@ -149,13 +151,22 @@ static bool is_command_of_run(void)
     return gt_parse_count(getenv(GT_COMMAND_VARIABLE), &pid) && pid == (uint64_t)getpid();
 }
 
+/* A claim made before this process's own exec, as by numactl, passes to the new program. */
+static bool is_claimed_by_another(void)
+{
+    char self[128];
+    const char *claimant = getenv(GT_CLAIM_VARIABLE);
+    format_owner(self, sizeof self);
+    return claimant && !gt_same(claimant, self);
+}
+
 static enum gt_rank_reason reason_at_load(void)
 {
     if (program.is_system || program.is_shell || program.is_daemon)
         return GT_NOT_A_RANK;
     if (gt_program_is_solver())
         return GT_RANK_SOLVER;
-    if (is_command_of_run() || (job.has_rank && !getenv(GT_CLAIM_VARIABLE)))
+    if (is_command_of_run() || (job.has_rank && !is_claimed_by_another()))
         return GT_RANK_LAUNCHED;
     return GT_NOT_A_RANK;
 }

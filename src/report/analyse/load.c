@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 static const uint64_t await_limit_ns = 2 * GT_SECOND;
 static const uint64_t await_step_ns = 20 * GT_MILLISECOND;
@@ -24,6 +25,17 @@ static void note_damage(struct gt_run *run, const char *path, const char *proble
                                        .is_damage = true });
 }
 
+/* After exec, the files of rank0-123 are named rank0-123-1, and then rank0-123-2. */
+static bool was_replaced_by_exec(const char *path, int stem)
+{
+    const char *name = gt_substring(path, (size_t)stem);
+    const char *last_dash = strrchr(gt_base_name(name), '-');
+    uint64_t number = 0;
+    if (last_dash != strchr(gt_base_name(name), '-') && gt_parse_count(last_dash + 1, &number))
+        stem = (int)(last_dash - name);
+    return access(gt_stringf("%.*s-%" PRIu64 GT_TOTALS_SUFFIX, stem, path, number + 1), F_OK) == 0;
+}
+
 static void read_process(struct gt_run *run, const char *path)
 {
     struct gt_rank rank = { 0 };
@@ -33,13 +45,19 @@ static void read_process(struct gt_run *run, const char *path)
         gt_snapshot_release(&rank.data);
         status = gt_totals_read(path, &rank.data, &error);
     }
+    int stem = (int)(strlen(path) - strlen(GT_TOTALS_SUFFIX));
+    if (status == GT_TOTALS_UNREADABLE && was_replaced_by_exec(path, stem)) {
+        gt_add_note(run,
+                    (struct gt_note){ "A program that gave way to another by exec left no totals",
+                                      .is_minor = true });
+        return;
+    }
     if (status == GT_TOTALS_UNREADABLE) {
         note_damage(run, path, gt_stringf("%s; skipped", error.message));
         return;
     }
     if (status == GT_TOTALS_OLDER)
         note_damage(run, path, "one copy of the totals is damaged; the other may be 0.25 s older");
-    int stem = (int)(strlen(path) - strlen(GT_TOTALS_SUFFIX));
     rank.timeline_path = gt_stringf("%.*s%s", stem, path, GT_TIMELINE_SUFFIX);
     gt_vec_add(&run->ranks, rank);
 }
