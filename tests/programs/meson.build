@@ -1,4 +1,17 @@
 # The programs that the system tests run under the library.
+# Those that need particular compiler flags are compiled by the tests that use them.
+
+foreach name : ['serial', 'marks', 'kokkos_host']
+  executable(name, name + '.c', include_directories: public_include, dependencies: libc_parts)
+endforeach
+
+foreach name : ['job', 'call_paths']
+  executable(name, name + '.c', include_directories: public_include, dependencies: [mpi_c, libc_parts])
+endforeach
+
+if cc.has_header('nvtx3/nvToolsExt.h', dependencies: cupti)
+  executable('nvtx_ranges', 'nvtx_ranges.c', dependencies: [cupti, libc_parts])
+endif
 
 if nvcc.found()
   mpi_include = run_command('mpicc', '--showme:incdirs', check: false).stdout().split()

@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from harness import Workspace, program
+from harness import Workspace, compile_program, program
 
 
 @pytest.fixture
@@ -18,3 +18,15 @@ def gpu():
     if subprocess.run([binary, "probe"], capture_output=True, check=False).returncode != 0:
         pytest.skip("needs a GPU")
     return binary
+
+
+@pytest.fixture(scope="session")
+def plugins(tmp_path_factory):
+    """Two libraries with one layout, whose routines are named alpha and omega."""
+    folder = tmp_path_factory.mktemp("plugins")
+    return [
+        compile_program(
+            folder / f"lib{name}.so", "plugin.c", "-shared", "-fPIC", f"-DROUTINE_NAME={name}"
+        )
+        for name in ("alpha", "omega")
+    ]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUTRACE_TEST_BUILD", SOURCE / "build")).resolve()
 GPUTRACE = BUILD / "gputrace"
 LIBRARY = BUILD / "libgputrace.so"
+FORTRAN_MODULE = SOURCE / "include" / "gputrace.f90"
 STATES = (
     "gpu_compute",
     "host_compute",
@@ -25,6 +27,15 @@ STATES = (
 def program(name):
     """One of tests/programs, as built."""
     return BUILD / "tests" / "programs" / name
+
+
+def compile_program(output, source, *flags):
+    """Builds one of tests/programs with flags of the test's own choosing."""
+    source = SOURCE / "tests" / "programs" / source
+    compiler = {".c": "cc", ".cpp": "c++", ".f90": "gfortran"}[source.suffix]
+    command = [compiler, "-O2", "-D_GNU_SOURCE", f"-I{SOURCE / 'include'}", *flags, source]
+    subprocess.run([*command, "-o", output, "-pthread", "-ldl"], cwd=output.parent, check=True)
+    return output
 
 
 def mpirun(ranks, *command):
@@ -44,10 +55,29 @@ def total(figures):
     return sum(figures["time_s"].values())
 
 
+def function_times(rank):
+    """Each function's time, children included, wherever it was called from."""
+    times = {}
+    for phase in rank["functions"]:
+        times[phase["path"][-1]] = times.get(phase["path"][-1], 0) + total(phase)
+    return times
+
+
+def line_of(source, comment):
+    """The number of the line with this comment, in one of tests/programs."""
+    lines = (SOURCE / "tests" / "programs" / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if f"/* {comment} */" in line)
+
+
 def printed_values(stdout):
     """The "name value" lines in which a test program gives its own measurements."""
     pairs = (line.split() for line in stdout.splitlines())
     return {pair[0]: float(pair[1]) for pair in pairs if len(pair) == 2}
+
+
+def summaries(stderr):
+    """The title line of each summary."""
+    return re.findall(r"^gputrace: .* on \d+ nodes?\b.*$", stderr, re.MULTILINE)
 
 
 def clean_environment():
@@ -112,6 +142,14 @@ class Workspace:
             if "--phase" not in arguments:
                 assert abs(total(rank) - rank["wall_s"]) < 1e-8
         return report
+
+    def trace_serial(self, *command, status=0, **variables):
+        """Traces a program that has no launcher, MPI or CUDA to make it a rank."""
+        return self.gputrace("run", "--", *command, status=status, **variables)
+
+    def only_rank(self, *arguments):
+        (rank,) = self.report(*arguments)["ranks"]
+        return rank
 
     def runs(self):
         return sorted((self.path / "gputrace-runs").glob("*"))
