@@ -52,8 +52,8 @@ def each(pattern, numbers):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("- - a - - b c - - -".split(), {"a": 1, "b": 1, "b/c": 1}),
-        ("a a - - a -".split(), {"a": 2, "a/a": 1}),
+        (["-", "-", "a", "-", "-", "b", "c", "-", "-", "-"], {"a": 1, "b": 1, "b/c": 1}),
+        (["a", "a", "-", "-", "a", "-"], {"a": 2, "a/a": 1}),
         (["", "-", "NULL", "-"], {"(unnamed)": 2}),
         (each("step {}", range(17, 19)), {"step": 2}),
         (each("step_{}", range(100)), {"step": 100}),
