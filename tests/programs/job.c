@@ -7,6 +7,7 @@
 static int rank;
 static int exit_status;
 static double started;
+static int notes_times;
 
 ROUTINE void reduce(void)
 {
@@ -51,6 +52,7 @@ static void note_time(const char *event)
 static void take_turns(char **arguments)
 {
     (void)arguments;
+    notes_times = 1;
     MPI_Barrier(MPI_COMM_WORLD);
     for (int turn = 0; turn < 2; turn++) {
         note_time(turn ? "second" : "first");
@@ -145,5 +147,7 @@ int main(int count, char **arguments)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     int status = run_case(cases, COUNT(cases), arguments);
     MPI_Finalize();
+    if (notes_times)
+        note_time("exit");
     return status ? status : exit_status;
 }

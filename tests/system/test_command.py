@@ -167,12 +167,16 @@ def test_the_timeline_puts_compute_and_waiting_within_a_column(turns):
     strips = re.findall(r"^  rank \d    (.*)$", drawn, re.MULTILINE)
     column_s = report["to_s"] / max(map(len, strips))
     for rank, strip, letters in zip(report["ranks"], strips, ("hc", "ch"), strict=True):
-        first, second, end = (
-            (rank["start_s"] + times[f"{event}{rank['rank']}"]) / column_s
-            for event in ("first", "second", "end")
+        first, second, end, last = (
+            times[f"{event}{rank['rank']}"] for event in ("first", "second", "end", "exit")
         )
-        assert set(strip[int(first) + 1 : int(second) - 1]) == {letters[0]}, drawn
-        assert set(strip[int(second) + 1 : int(end) - 1]) == {letters[1]}, drawn
+        # The program's clock covers main, which lies somewhere inside the rank's life.
+        earliest, latest = rank["start_s"], rank["start_s"] + rank["wall_s"] - last
+        for begin, finish, letter in ((first, second, letters[0]), (second, end, letters[1])):
+            inside = strip[
+                int((latest + begin) / column_s) + 1 : int((earliest + finish) / column_s)
+            ]
+            assert set(inside) == {letter}, drawn
 
 
 def output_on_a_terminal(workspace, *arguments, **variables):
