@@ -45,6 +45,12 @@ void gt_fold_defer(struct gt_fold *fold, struct gt_stretch stretch);
  */
 bool gt_fold_view(const struct gt_fold *fold, bool is_final, struct gt_sweep *view);
 
+/* Whether the sweep has kept up with the lead thread, and may go on. */
+GT_INLINE bool gt_fold_is_current(const struct gt_fold *fold)
+{
+    return gt_launches_empty(&fold->launches) && fold->backlog.count == 0;
+}
+
 /* The lead thread was in path until end. */
 GT_INLINE void gt_fold_host_time(struct gt_fold *fold, uint64_t end, uint32_t path, bool blocked)
 {
@@ -52,7 +58,7 @@ GT_INLINE void gt_fold_host_time(struct gt_fold *fold, uint64_t end, uint32_t pa
         return;
     fold->known_until = end;
     struct gt_stretch stretch = { end, path, fold->mark, blocked };
-    if (gt_likely(gt_launches_empty(&fold->launches) && fold->backlog.count == 0))
+    if (gt_likely(gt_fold_is_current(fold)))
         gt_sweep_advance(&fold->sweep, stretch);
     else
         gt_fold_defer(fold, stretch);
@@ -76,6 +82,13 @@ GT_INLINE void gt_fold_call(struct gt_fold *fold, const struct gt_event *event)
         return;
     if (event->details.size_class)
         gt_traffic_add_wait(&fold->traffic, totals, event);
+    if (gt_likely(gt_fold_is_current(fold) && fold->known_until <= event->start &&
+                  gt_sweep_is_clear_until(&fold->sweep, event->end))) {
+        gt_sweep_charge(&fold->sweep, fold->mark, event->start);
+        gt_sweep_charge(&fold->sweep, event->path, event->end);
+        fold->known_until = event->end;
+        return;
+    }
     gt_fold_host_time(fold, event->start, fold->mark, false);
     gt_fold_host_time(fold, event->end, event->path, false);
 }

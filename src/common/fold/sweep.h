@@ -59,17 +59,29 @@ void gt_sweep_add_work(struct gt_sweep *sweep, struct gt_work work);
 /* Charges the time from wall_ns to the stretch's end. */
 void gt_sweep_advance_slow(struct gt_sweep *sweep, struct gt_stretch stretch);
 
-GT_INLINE void gt_sweep_advance(struct gt_sweep *sweep, struct gt_stretch stretch)
+/* Whether, from wall_ns until end, the GPU is idle and the slice stays the same. */
+GT_INLINE bool gt_sweep_is_clear_until(const struct gt_sweep *sweep, uint64_t end)
+{
+    return sweep->totals.overall.wall_ns >= sweep->busy_until && end < sweep->slice_stop;
+}
+
+/* The sweep must be clear until end. */
+GT_INLINE void gt_sweep_charge(struct gt_sweep *sweep, uint32_t path, uint64_t end)
 {
     struct gt_totals *totals = &sweep->totals;
-    uint64_t now = totals->overall.wall_ns;
-    if (gt_unlikely(now < sweep->busy_until || stretch.end >= sweep->slice_stop ||
-                    stretch.is_blocked)) {
+    uint64_t length = end - totals->overall.wall_ns;
+    uint64_t *in_path = &totals->paths.items[path].charged_ns;
+    uint64_t *in_slice = &totals->slices.items[totals->slices.count - 1]
+                              .state_ns[sweep->names->paths.items[path].state];
+    *in_path += length;
+    *in_slice += length;
+    totals->overall.wall_ns = end;
+}
+
+GT_INLINE void gt_sweep_advance(struct gt_sweep *sweep, struct gt_stretch stretch)
+{
+    if (gt_likely(gt_sweep_is_clear_until(sweep, stretch.end) && !stretch.is_blocked))
+        gt_sweep_charge(sweep, stretch.path, stretch.end);
+    else
         gt_sweep_advance_slow(sweep, stretch);
-        return;
-    }
-    uint64_t state = sweep->names->paths.items[stretch.path].state;
-    totals->paths.items[stretch.path].charged_ns += stretch.end - now;
-    totals->slices.items[totals->slices.count - 1].state_ns[state] += stretch.end - now;
-    totals->overall.wall_ns = stretch.end;
 }

@@ -92,15 +92,16 @@ GT_INLINE void gt_chunk_put(struct gt_chunk_encoder *encoder, const struct gt_ev
         head |= GT_HEAD_DETAILS;
         at = gt_chunk_put_details(at, &event->details, predicted);
     }
-    at = gt_put_varint(at, gt_zigzag(event->start - predictor->last_end));
-    at = gt_put_varint(at, event->end - event->start);
-
-    *encoder->at = head;
-    encoder->at = at;
+    /* A stored byte could be part of anything, so all else is read and written first. */
+    uint8_t *first = encoder->at;
+    uint64_t gap = gt_zigzag(event->start - predictor->last_end);
+    uint64_t duration = event->end - event->start;
     encoder->first_ns = gt_min(encoder->first_ns, event->start);
     encoder->last_ns = gt_max(encoder->last_ns, event->end);
     predictor->last_end = event->end;
     predictor->previous = index;
+    *first = head;
+    encoder->at = gt_put_varint(gt_put_varint(at, gap), duration);
 }
 
 struct gt_chunk_decoder {

@@ -6,6 +6,7 @@ enum {
     /* A function that realigns the stack keeps its caller's stack pointer among its saved
      * registers. */
     SAVED_REGISTERS = 8,
+    MAX_BRANCHES = 64,
     CHECKS_PER_FRAME = 2 + SAVED_REGISTERS,
 };
 
@@ -67,20 +68,24 @@ static struct gt_known_path *make_room(struct gt_path_cache *cache, size_t frame
     uint32_t unload_count = gt_unload_count;
     if (cache->arena_used + most > sizeof cache->arena || cache->unload_count != unload_count) {
         gt_map_clear(&cache->known);
+        cache->latest = NULL;
         cache->arena_used = 0;
         cache->unload_count = unload_count;
     }
     return (struct gt_known_path *)((char *)cache->arena + cache->arena_used);
 }
 
-uint32_t gt_call_path_slow(struct gt_path_cache *cache, struct gt_call_site site, uint64_t key)
+static GT_COLD struct gt_known_path *unwind(struct gt_path_cache *cache, struct gt_call_site site,
+                                            uint64_t key)
 {
     int saved_errno = errno;
     gt_modules_refresh();
     const struct gt_stack_frame *frames = cache->frames;
     size_t walked = walk(cache->frames, site.hook_frame);
     struct gt_known_path *known = make_room(cache, walked);
-    *known = (struct gt_known_path){ site.callee, site.hook_frame, site.mark, 0, 0 };
+    *known = (struct gt_known_path){ .callee = site.callee,
+                                     .hook_frame = site.hook_frame,
+                                     .mark = site.mark };
 
     size_t count = 0;
     for (; count < walked && frames[count].ip_slot; count++) {
@@ -96,8 +101,42 @@ uint32_t gt_call_path_slow(struct gt_path_cache *cache, struct gt_call_site site
         .name = gt_intern_text(site.callee->name),
         .detail = site.callee->role,
     });
-    if (gt_map_set(&cache->known, key, (uintptr_t)known))
-        cache->arena_used += sizeof *known + known->check_count * sizeof known->checks[0];
+    gt_map_set(&cache->known, key, (uintptr_t)known);
+    cache->arena_used += sizeof *known + known->check_count * sizeof known->checks[0];
     errno = saved_errno;
+    return known;
+}
+
+/* Where a path differs from a known one, the differing value leads to the next one to try. */
+__attribute__((no_sanitize("address", "thread"))) static struct gt_known_path *
+find(struct gt_path_cache *cache, struct gt_call_site site)
+{
+    uint64_t key = ((uintptr_t)site.hook_frame << 20) + (site.hook_frame[1] << 6) +
+                   (uintptr_t)site.callee + (uint64_t)site.mark * UINT64_C(0x10000000003);
+    bool is_current =
+        cache->unload_count == atomic_load_explicit(&gt_unload_count, memory_order_relaxed);
+    for (int branches = 0; is_current && branches < MAX_BRANCHES; branches++) {
+        struct gt_known_path *known = (void *)(uintptr_t)gt_map_get(&cache->known, key);
+        if (!known)
+            break;
+        if (!gt_is_same_site(known, site)) {
+            key = gt_hash_pair(key, (uintptr_t)site.hook_frame);
+            continue;
+        }
+        const struct gt_slot_check *failed = gt_first_failed_check(known);
+        if (!failed)
+            return known;
+        key = gt_hash_pair(key + (uintptr_t)failed->slot, *failed->slot);
+    }
+    return unwind(cache, site, key);
+}
+
+uint32_t gt_call_path_slow(struct gt_path_cache *cache, const struct gt_callee *callee,
+                           const uintptr_t *hook_frame, uint32_t mark)
+{
+    struct gt_known_path *known = find(cache, (struct gt_call_site){ callee, hook_frame, mark });
+    if (cache->latest)
+        cache->latest->successor = known;
+    cache->latest = known;
     return known->path;
 }

@@ -35,18 +35,19 @@ struct gt_known_path {
     const uintptr_t *hook_frame;
     uint32_t mark;
     uint32_t path;
+    struct gt_known_path *successor; /* the path that came next, last time */
     size_t check_count;
     struct gt_slot_check checks[];
 };
 
 enum {
     GT_PATH_CACHE_BYTES = 2 << 20,
-    GT_MAX_BRANCHES = 64,
 };
 
 /* One for each thread. A zeroed one is empty. */
 struct gt_path_cache {
     struct gt_map known; /* to addresses in the arena */
+    struct gt_known_path *latest;
     uint32_t unload_count;
     size_t arena_used;
     struct gt_stack_frame frames[GT_MAX_DEPTH];
@@ -57,50 +58,46 @@ struct gt_path_cache {
 /* Without unwinding, a path has only the function that made the call. */
 void gt_call_paths_start(bool unwind);
 
-/* Unwinds, and keeps the result under key. Keeps errno. */
-GT_COLD uint32_t gt_call_path_slow(struct gt_path_cache *cache, struct gt_call_site site,
-                                   uint64_t key);
+/* Looks among all known paths, and unwinds if it is none of them. Keeps errno. */
+uint32_t gt_call_path_slow(struct gt_path_cache *cache, const struct gt_callee *callee,
+                           const uintptr_t *hook_frame, uint32_t mark);
 
 /*
  * Checks run from the innermost frame out and stop at the first that fails, so each slot that is
  * read belongs to a live frame, even if another coroutine's stack has been freed since.
  */
-__attribute__((no_sanitize("address", "thread"))) static inline size_t
-gt_passed_checks(const struct gt_known_path *known, uintptr_t *mismatch)
+__attribute__((no_sanitize("address", "thread"))) static inline const struct gt_slot_check *
+gt_first_failed_check(const struct gt_known_path *known)
 {
     const struct gt_slot_check *check = known->checks;
     const struct gt_slot_check *end = check + known->check_count;
-#pragma GCC unroll 4
-    for (; check < end; check++) {
-        *mismatch = *check->slot;
-        if (gt_unlikely(*mismatch != check->value))
+    for (; end - check >= 4; check += 4)
+        if (gt_unlikely(*check[0].slot != check[0].value) ||
+            gt_unlikely(*check[1].slot != check[1].value) ||
+            gt_unlikely(*check[2].slot != check[2].value) ||
+            gt_unlikely(*check[3].slot != check[3].value))
             break;
-    }
-    return (size_t)(check - known->checks);
+    for (; check < end; check++)
+        if (gt_unlikely(*check->slot != check->value))
+            return check;
+    return NULL;
 }
 
+GT_INLINE bool gt_is_same_site(const struct gt_known_path *known, struct gt_call_site site)
+{
+    return known->hook_frame == site.hook_frame && known->callee == site.callee &&
+           known->mark == site.mark;
+}
+
+/* Solvers loop, so the path is most often the one that followed the previous call last time. */
 GT_INLINE uint32_t gt_call_path(struct gt_path_cache *cache, struct gt_call_site site)
 {
-    uint64_t key = ((uintptr_t)site.hook_frame << 20) + (site.hook_frame[1] << 6) +
-                   (uintptr_t)site.callee + (uint64_t)site.mark * UINT64_C(0x10000000003);
-    if (gt_unlikely(cache->unload_count !=
-                    atomic_load_explicit(&gt_unload_count, memory_order_relaxed)))
-        return gt_call_path_slow(cache, site, key);
-
-    /* Where a path differs from a known one, the differing value leads to the next to try. */
-    for (int branches = 0; branches < GT_MAX_BRANCHES; branches++) {
-        const struct gt_known_path *known = (const void *)(uintptr_t)gt_map_get(&cache->known, key);
-        if (gt_unlikely(!known))
-            break;
-        uintptr_t mismatch = (uintptr_t)site.hook_frame;
-        size_t passed = 0;
-        if (gt_likely(known->hook_frame == site.hook_frame && known->callee == site.callee &&
-                      known->mark == site.mark)) {
-            passed = gt_passed_checks(known, &mismatch);
-            if (gt_likely(passed == known->check_count))
-                return known->path;
-        }
-        key = gt_hash_pair(key + passed, mismatch);
-    }
-    return gt_call_path_slow(cache, site, key);
+    struct gt_known_path *expected = gt_likely(cache->latest) ? cache->latest->successor : NULL;
+    if (gt_unlikely(!expected || !gt_is_same_site(expected, site) ||
+                    cache->unload_count !=
+                        atomic_load_explicit(&gt_unload_count, memory_order_relaxed) ||
+                    gt_first_failed_check(expected)))
+        return gt_call_path_slow(cache, site.callee, site.hook_frame, site.mark);
+    cache->latest = expected;
+    return expected->path;
 }

@@ -125,34 +125,56 @@ static uint32_t merge_polls(struct gt_thread *thread, uint32_t tail, uint32_t he
     return tail;
 }
 
-GT_INLINE void stamp(const struct gt_thread *thread, struct gt_event *event)
+GT_INLINE void stamp(const struct gt_timebase *clock, uint16_t thread, struct gt_event *event)
 {
-    event->thread = thread->index;
-    event->end = gt_timebase_ns(&timebase, gt_max(event->start, event->end));
-    event->start = gt_timebase_ns(&timebase, event->start);
+    uint64_t start = gt_timebase_ns(clock, event->start);
+    uint64_t end = gt_timebase_ns(clock, event->end);
+    event->thread = thread;
+    event->start = start;
+    event->end = gt_max(start, end);
+}
+
+/* Nearly every event is a call that is not a poll, so those have a loop to themselves. */
+static uint32_t drain_calls(struct gt_thread *thread, uint32_t tail, uint32_t head)
+{
+    const struct gt_timebase clock = timebase;
+    struct gt_event *events = thread->lane.events;
+    uint32_t mask = thread->lane.capacity - 1;
+    uint16_t index = thread->index;
+    for (; tail != head; tail++) {
+        struct gt_event *event = &events[tail & mask];
+        if (gt_unlikely(event->kind != GT_EVENT_CALL || (event->details.flags & GT_EMPTY_POLL)))
+            break;
+        stamp(&clock, index, event);
+        emit(event);
+    }
+    return tail;
 }
 
 static void drain_thread(struct gt_thread *thread, uint32_t head)
 {
     struct gt_lane *lane = &thread->lane;
-    for (uint32_t tail = lane->tail; tail != head; tail++) {
+    for (uint32_t tail = lane->tail; tail != head;) {
         struct gt_event *event = &lane->events[tail & (lane->capacity - 1)];
-        if (gt_unlikely(is_empty_poll(event)))
-            tail = merge_polls(thread, tail, head);
-        else
-            thread->drained.last_poll_end = 0;
-        stamp(thread, event);
         thread->drained.open_call = 0;
-        if (gt_likely(event->kind == GT_EVENT_CALL))
-            emit(event);
-        else
-            drain_other(thread, event);
+        if (is_empty_poll(event)) {
+            tail = merge_polls(thread, tail, head);
+        } else {
+            thread->drained.last_poll_end = 0;
+            if (event->kind == GT_EVENT_CALL) {
+                tail = drain_calls(thread, tail, head);
+                continue;
+            }
+        }
+        stamp(&timebase, thread->index, event);
+        drain_other(thread, event);
+        tail++;
     }
     atomic_store_explicit(&lane->tail, head, memory_order_release);
 
     struct gt_event sample;
     while (gt_samples_take(&thread->samples, &sample)) {
-        stamp(thread, &sample);
+        stamp(&timebase, thread->index, &sample);
         emit_rare(&sample);
     }
 }
