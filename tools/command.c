@@ -10,6 +10,7 @@ enum {
 };
 
 typedef GT_VEC(const struct gt_flag *) flag_list;
+typedef GT_VEC(struct option) option_list;
 
 void gt_wrong_usage(const struct gt_command *command, const char *problem)
 {
@@ -65,27 +66,37 @@ static _Noreturn void reject_word(const struct gt_command *command, int result, 
                    gt_stringf(result == ':' ? "%s needs a value" : "unknown option %s", word));
 }
 
+static option_list options_for(const flag_list *flags)
+{
+    static const struct option standard[] = { { .name = "help", .val = 'h' },
+                                              { .name = "version", .val = 'V' },
+                                              { 0 } };
+    option_list options = { 0 };
+    GT_EACH (flag, flags)
+        gt_vec_add(&options, ((struct option){ (*flag)->name, (*flag)->placeholder != NULL, NULL,
+                                               FIRST_FLAG + (int)options.count }));
+    gt_vec_append(&options, standard, GT_COUNT(standard));
+    return options;
+}
+
+static void add_flags(flag_list *all, const struct gt_flag *flags)
+{
+    for (; flags && flags->name; flags++)
+        gt_vec_add(all, flags);
+}
+
 char **gt_parse_flags(const struct gt_command *command, const struct gt_flag *flags,
                       const struct gt_flag *more, bool stops_at_operand, int count,
                       char **arguments, void *settings)
 {
     flag_list all = { 0 };
-    GT_VEC(struct option) options = { 0 };
-    for (; flags->name; flags++)
-        gt_vec_add(&all, flags);
-    for (; more && more->name; more++)
-        gt_vec_add(&all, more);
-    GT_EACH (flag, &all)
-        gt_vec_add(&options, ((struct option){ (*flag)->name, (*flag)->placeholder != NULL, NULL,
-                                               FIRST_FLAG + (int)options.count }));
-    gt_vec_add(&options, ((struct option){ .name = "help", .val = 'h' }));
-    gt_vec_add(&options, ((struct option){ .name = "version", .val = 'V' }));
-    gt_vec_resize(&options, options.count + 1);
-
+    add_flags(&all, flags);
+    add_flags(&all, more);
+    option_list options = options_for(&all);
     const char *letters = stops_at_operand ? "+:h" : ":h";
     for (int result;
          (result = getopt_long(count, arguments, letters, options.items, NULL)) != -1;) {
-        if (result >= FIRST_FLAG) {
+        if ((size_t)(result - FIRST_FLAG) < all.count) {
             apply_flag(command, all.items[result - FIRST_FLAG], settings);
             continue;
         }

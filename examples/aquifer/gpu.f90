@@ -2,6 +2,7 @@
 module gpu
    use, intrinsic :: iso_c_binding, only: c_bool, c_double, c_int
    implicit none
+   public
 
    interface
       logical(c_bool) function gpu_open(rank_on_node, nx, ny, layers) bind(c)

@@ -2,5 +2,5 @@
 program serial_fortran
    implicit none
 
-   print '(a)', "solved"
+   print "(a)", "solved"
 end program serial_fortran

@@ -75,7 +75,8 @@ static uint64_t add_text(const char *text)
 {
     if (!text[0] && snapshot.names.strings.count)
         return 0;
-    gt_vec_add(&snapshot.names.strings, strdup(text));
+    gt_vec_resize(&snapshot.names.strings, snapshot.names.strings.count + 1);
+    snapshot.names.strings.items[snapshot.names.strings.count - 1] = strdup(text);
     return snapshot.names.strings.count - 1;
 }
 

@@ -80,7 +80,9 @@ def test_runs_inside_one_interactive_shell_stay_apart(workspace):
     session = f"mpirun --oversubscribe -n 2 {SOLVER}; {program('serial_fortran')}"
     (workspace.path / "session").write_text(session)
     interactive = "srun -n 1 -c 2 --pty bash session"
-    output = under_slurm(workspace, f"{PRELOAD}; script -qec '{interactive}' /dev/null < <(sleep 60 2>&-)")
+    output = under_slurm(
+        workspace, f"{PRELOAD}; script -qec '{interactive}' /dev/null < <(sleep 60 2>&-)"
+    )
     assert output.count("gputrace: ") == 2
     assert runs(workspace) == [("late_partner", 2, 2), ("serial_fortran", 1, 1)]
 
@@ -89,7 +91,9 @@ def test_a_job_killed_at_its_time_limit_leaves_its_run(workspace):
     endless = f"srun --mpi=pmix -n 2 {BUILD / 'examples' / 'aquifer'} 64 64 64 1000000"
     # The shortest limit is a minute, so the job's end is brought forward once it runs.
     started = "until [ $(ls gputrace-runs/*/*.totals 2>/dev/null | wc -l) = 2 ]; do sleep 0.2; done"
-    output = submit(workspace, endless, "--time=5", f"{started}; scontrol update job=1 EndTime=now+2")
+    output = submit(
+        workspace, endless, "--time=5", f"{started}; scontrol update job=1 EndTime=now+2"
+    )
     assert "DUE TO TIME LIMIT" in output
     assert output.count("gputrace: ") <= 1
     assert runs(workspace) == [("aquifer", 2, 2)]
@@ -97,6 +101,8 @@ def test_a_job_killed_at_its_time_limit_leaves_its_run(workspace):
 
 
 def test_srun_says_so_when_its_own_option_keeps_the_library_from_the_ranks(workspace):
-    output = under_slurm(workspace, f"{PRELOAD}; srun --export=NONE -n 2 {program('serial_fortran')}")
+    output = under_slurm(
+        workspace, f"{PRELOAD}; srun --export=NONE -n 2 {program('serial_fortran')}"
+    )
     assert "no rank was traced" in output
     assert workspace.runs() == []

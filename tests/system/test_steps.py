@@ -4,6 +4,7 @@ from statistics import median
 
 import pytest
 from harness import mpirun, printed_values, program
+from made_up import Rank, write_run
 from pytest import approx
 
 JOB = program("job")
@@ -39,3 +40,13 @@ def test_nothing_is_said_where_nothing_repeats(workspace):
     result = workspace.trace(*mpirun(1, JOB, "no-steps"))
     assert workspace.report()["steps"] is None
     assert "median" not in result.stderr
+
+
+def test_a_loop_that_reads_commands_is_not_taken_for_steps(workspace):
+    rank = Rank()
+    # Thirty commands, of which the 10th and the 20th run for a second each.
+    for command in range(30):
+        start = 100 * command + 1_000_000 * (command // 10)
+        rank.collective("MPI_Bcast", start, start + 1, ranks=1, root=0)
+    write_run(workspace, [rank], end=2_010_000)
+    assert workspace.report()["steps"] is None

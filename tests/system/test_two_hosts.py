@@ -23,7 +23,16 @@ def _namespaces():
 
 def run_job(workspace, ahead=(0, 0), options=(), operation="exchange", **variables):
     launcher = ["mpirun", "--mca", "plm_rsh_agent", workspace.path / "ssh", *options]
-    job = ["--mca", "btl", "self,tcp", "--host", "alpha,beta", program("late_partner"), operation, 0]
+    job = [
+        "--mca",
+        "btl",
+        "self,tcp",
+        "--host",
+        "alpha,beta",
+        program("late_partner"),
+        operation,
+        0,
+    ]
     return workspace.run(
         TWO_HOSTS, *ahead, *launcher, *job, PRELOAD_ON_ALPHA=LIBRARY.name, **variables
     )
@@ -63,7 +72,9 @@ def test_files_gathered_from_a_host_with_its_own_disk_make_one_run(workspace):
     assert "1 of 2 ranks" in summary
     assert "No files from rank 1" in summary
     assert "copy" in summary
-    shutil.copytree(workspace.path / "beta-disk", workspace.path / "gputrace-runs", dirs_exist_ok=True)
+    shutil.copytree(
+        workspace.path / "beta-disk", workspace.path / "gputrace-runs", dirs_exist_ok=True
+    )
     report = workspace.report()
     assert (report["ranks_traced"], report["wait_method"]) == (2, "matched")
 
@@ -74,7 +85,9 @@ def test_with_drift_in_one_hosts_files_no_receive_ends_before_its_send_starts(wo
     events = []
     for stem, rate in zip(stems, (1, 1 + 50e-6), strict=True):
         header, recorded = read_lines(stem)
-        events.append([e._replace(start=int(e.start * rate), end=int(e.end * rate)) for e in recorded])
+        events.append(
+            [e._replace(start=int(e.start * rate), end=int(e.end * rate)) for e in recorded]
+        )
         write_lines(stem, header + [("event", *event) for event in events[-1]])
     report = workspace.report()
 
@@ -84,6 +97,8 @@ def test_with_drift_in_one_hosts_files_no_receive_ends_before_its_send_starts(wo
 
     for sender, receiver in ((0, 1), (1, 0)):
         starts = [run_time(sender, e.start) for e in events[sender] if e.flags & SENDS]
-        ends = [run_time(receiver, e.end) for e in events[receiver] if e.flags & RECEIVES and e.received]
+        ends = [
+            run_time(receiver, e.end) for e in events[receiver] if e.flags & RECEIVES and e.received
+        ]
         assert len(starts) == 8
         assert all(start < end for start, end in zip(starts, ends, strict=True))

@@ -123,8 +123,8 @@ static void *start_sampled_thread(void *boxed)
 }
 
 /* OpenMP workers make no call that would show them to us. */
-GT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                             void *(*routine)(void *), void *argument)
+GT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
+                             void *(*routine)(void *), void *arg)
 {
     static _Atomic(gt_function) next;
     __typeof__(&pthread_create) create =
@@ -132,9 +132,9 @@ GT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
     bool is_sampled = period_ns && gt_is_recording() && !gt_is_helper_thread;
     struct thread_start *start = is_sampled ? malloc(sizeof *start) : NULL;
     if (!start)
-        return create(thread, attributes, routine, argument);
-    *start = (struct thread_start){ routine, argument };
-    int result = create(thread, attributes, start_sampled_thread, start);
+        return create(thread, attr, routine, arg);
+    *start = (struct thread_start){ routine, arg };
+    int result = create(thread, attr, start_sampled_thread, start);
     if (result != 0)
         free(start);
     return result;

@@ -30,7 +30,7 @@ static size_t walk(struct gt_stack_frame *frames, const uintptr_t *hook_frame)
     /* The stack may be a coroutine's, whose top is unknown. At a call the tables can be trusted. */
     for (count = 1; count < GT_MAX_DEPTH; count++) {
         frames[count] = frames[count - 1];
-        if (!gt_tables_step(&frames[count], UINTPTR_MAX))
+        if (!gt_tables_step(&frames[count], UINTPTR_MAX, NULL))
             break;
     }
     return count;

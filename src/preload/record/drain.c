@@ -354,6 +354,8 @@ bool gt_drain_add_thread(struct gt_thread *thread)
 
 void gt_drain_remove_thread(struct gt_thread *thread)
 {
+    if (thread->system_id == getpid())
+        main_has_ended = true;
     pthread_mutex_lock(&lock);
     drain_all();
     GT_EACH (entry, &threads)
@@ -361,8 +363,6 @@ void gt_drain_remove_thread(struct gt_thread *thread)
             *entry = threads.items[--threads.count];
     if (thread == lead)
         lead = NULL;
-    if (thread->system_id == getpid())
-        main_has_ended = true;
     pthread_mutex_unlock(&lock);
 }
 

@@ -12,7 +12,7 @@ struct gt_facts *gt_facts_lock(void);
 void gt_facts_unlock(void);
 
 /* With the lock held: the device's row, added if need be, or NULL if memory has run out. */
-struct gt_device *gt_facts_device(struct gt_facts *facts, uint64_t ordinal);
+struct gt_device *gt_facts_device(struct gt_facts *locked, uint64_t ordinal);
 
 /* Notes what does not change: the host, the process, and the cores that it may use. */
 void gt_facts_start(struct gt_process process);

@@ -81,16 +81,16 @@ static GT_COLD uint32_t intern_mark(struct gt_marks *marks, struct gt_path path,
 static uint32_t mark_path(struct gt_marks *marks, struct gt_path path, const struct name *name)
 {
     uint64_t seed = path.parent << 2 | path.detail;
-    uint64_t key = 0;
-    if (name->stem_length < name->length) {
-        key = gt_hash_bytes(name->text, name->stem_length, seed | GT_MARK_NUMBERED);
-        if (name->is_counter || gt_map_get(&marks->known, key) ||
-            has_many_numbers(key, name->number))
+    uint64_t key = name->is_counter ? 0 : gt_hash_bytes(name->text, name->length, seed);
+    uint64_t known = name->is_counter ? 0 : gt_map_get(&marks->known, key);
+    if (!known && name->stem_length < name->length) {
+        uint64_t stem_key = gt_hash_bytes(name->text, name->stem_length, seed | GT_MARK_NUMBERED);
+        known = gt_map_get(&marks->known, stem_key);
+        if (known || name->is_counter || has_many_numbers(stem_key, name->number)) {
             path.detail |= GT_MARK_NUMBERED;
+            key = stem_key;
+        }
     }
-    if (!(path.detail & GT_MARK_NUMBERED))
-        key = gt_hash_bytes(name->text, name->length, seed);
-    uint64_t known = gt_map_get(&marks->known, key);
     return gt_likely(known) ? (uint32_t)(known - 1) : intern_mark(marks, path, name, key);
 }
 

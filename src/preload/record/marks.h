@@ -34,7 +34,7 @@ struct gt_marks {
 struct gt_thread;
 
 /* Both return the phase's depth within its domain, from 0, or -1 if there is no such phase. */
-int gt_mark_begin(const char *name, uint64_t domain, bool is_library);
+int gt_mark_begin(const char *text, uint64_t domain, bool is_library);
 int gt_mark_end(uint64_t domain);
 /* Ends the one phase of this domain, whichever thread began it. */
 void gt_mark_end_anywhere(uint64_t domain);

@@ -30,7 +30,8 @@ bool gt_samples_add(struct gt_samples *samples, const struct gt_sample *sample)
     uint32_t depth = 0;
     do
         *word(samples, head + ADDRESSES + depth++) = gt_frame_address(&frame);
-    while (depth < GT_MAX_DEPTH && sample->stack_top && gt_tables_step(&frame, sample->stack_top));
+    while (depth < GT_MAX_DEPTH && sample->stack_top &&
+           gt_tables_step(&frame, sample->stack_top, depth > 1 ? &samples->rules : NULL));
 
     *word(samples, head + TIME) = gt_ticks();
     *word(samples, head + WEIGHT) = sample->weight;

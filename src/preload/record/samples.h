@@ -14,6 +14,7 @@ enum {
 struct gt_samples {
     _Atomic uint32_t head;
     _Atomic uint32_t tail;
+    struct gt_rule_cache rules; /* for return addresses, which repeat */
     uintptr_t words[GT_SAMPLE_WORDS];
 };
 

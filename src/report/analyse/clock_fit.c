@@ -105,23 +105,29 @@ static void note_order(void *context, struct gt_moment cause, struct gt_moment e
         prune(link);
 }
 
+/* A cause on this clock sets it a ceiling, and an effect a floor. */
+static void add_bounds(gt_bounds *bounds, const struct link *link, bool holds_causes,
+                       const struct gt_clock *other)
+{
+    GT_EACH (delay, &link->delays) {
+        double own_ns = delay->x + (holds_causes ? 0 : delay->y);
+        double other_ns = delay->x + (holds_causes ? delay->y : 0);
+        struct gt_bound bound = { own_ns, gt_on_run_axis(other, other_ns) - own_ns,
+                                  delay->held_ns };
+        gt_vec_add(bounds, bound);
+    }
+}
+
 static void gather_bounds(struct fitter *fitter, size_t clock)
 {
-    const struct gt_clock *clocks = fitter->run->clocks.items;
     fitter->floors.count = fitter->ceilings.count = 0;
     GT_EACH (place, &fitter->nodes.items[clock].links) {
         const struct link *link = &fitter->links.items[*place];
-        size_t other = link->from == clock ? link->to : link->from;
-        if (!fitter->nodes.items[other].is_placed)
-            continue;
-        GT_EACH (delay, &link->delays) {
-            double own_ns = link->from == clock ? delay->x : delay->x + delay->y;
-            double other_ns = link->from == clock ? delay->x + delay->y : delay->x;
-            gt_vec_add(
-                link->from == clock ? &fitter->ceilings : &fitter->floors,
-                ((struct gt_bound){ own_ns, gt_on_run_axis(&clocks[other], other_ns) - own_ns,
-                                    delay->held_ns }));
-        }
+        bool holds_causes = link->from == clock;
+        size_t other = holds_causes ? link->to : link->from;
+        if (fitter->nodes.items[other].is_placed)
+            add_bounds(holds_causes ? &fitter->ceilings : &fitter->floors, link, holds_causes,
+                       &fitter->run->clocks.items[other]);
     }
 }
 

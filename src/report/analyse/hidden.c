@@ -14,12 +14,12 @@ static void note_hidden(void *listener, uint64_t start, uint64_t end)
         memmove(recent->items, recent->items + recent->count,
                 recent->count * sizeof *recent->items);
     }
-    struct gt_range *last = recent->count ? &recent->items[recent->count - 1] : NULL;
-    if (last && last->end == start)
-        last->end = end;
+    struct gt_range last =
+        recent->count ? recent->items[recent->count - 1] : (struct gt_range){ 0 };
+    if (recent->count && last.end == start)
+        recent->items[recent->count - 1].end = end;
     else
-        gt_vec_add(recent, ((struct gt_range){ start, end,
-                                               last ? last->value + last->end - last->start : 0 }));
+        gt_vec_add(recent, ((struct gt_range){ start, end, last.value + last.end - last.start }));
 }
 
 struct gt_hidden *gt_hidden_open(const struct gt_rank *rank)

@@ -1,6 +1,8 @@
 /* Small questions about the model. */
 #include "report/analyse/run.h"
 
+#include <string.h>
+
 const struct gt_state_info gt_states[GT_STATE_COUNT] = {
     [GT_GPU_COMPUTE] = { "gpu_compute", "GPU", 'G', GT_HEADLINE_COMPUTE },
     [GT_TRANSFER] = { "transfer", "transfer", 'T', GT_HEADLINE_TRANSFER },
@@ -35,6 +37,16 @@ uint64_t gt_times_headline(const struct gt_times *times, enum gt_headline headli
         if (gt_states[state].headline == headline)
             total += times->state_ns[state];
     return total;
+}
+
+bool gt_is_requested_phase(const struct gt_run *run, const char *name)
+{
+    const char *wanted = run->request->phase;
+    if (!wanted || gt_same(name, wanted))
+        return wanted != NULL;
+    if (gt_ends_with(wanted, "()"))
+        wanted = gt_substring(wanted, strlen(wanted) - strlen("()"));
+    return gt_same(name, wanted) || gt_ends_with(name, gt_stringf("::%s", wanted));
 }
 
 const char *gt_last_call(const struct gt_rank *rank)

@@ -37,14 +37,15 @@ static bool is_share(const struct chooser *chooser, uint64_t ns, double share)
 /* Follows a chain of functions that only pass their time down, to the one that spends it. */
 static uint32_t end_of_chain(const struct chooser *chooser, uint32_t top)
 {
-    const char *wanted = chooser->run->request->phase;
+
     uint64_t top_ns = time_of(chooser, top);
     uint32_t id = top;
     uint32_t child = phase_at(chooser, id)->first_child;
     while (child && phase_at(chooser, id)->kind == GT_PHASE_FUNCTION &&
-           !(wanted && gt_same(phase_at(chooser, id)->name, wanted))) {
-        uint64_t skipped_ns = gt_excess(top_ns, time_of(chooser, child));
-        if (phase_at(chooser, child)->kind == GT_PHASE_FUNCTION && skipped_ns <= top_ns / 10 &&
+           !gt_is_requested_phase(chooser->run, phase_at(chooser, id)->name)) {
+        uint64_t skipped_ns = gt_excess(time_of(chooser, id), time_of(chooser, child));
+        if (phase_at(chooser, child)->kind == GT_PHASE_FUNCTION &&
+            time_of(chooser, child) >= top_ns - top_ns / 10 &&
             !is_share(chooser, skipped_ns, most_skipped_share)) {
             id = child;
             child = phase_at(chooser, id)->first_child;

@@ -42,7 +42,7 @@ static uint32_t child_named(struct builder *builder, uint32_t parent, enum gt_ph
     if (id)
         return id;
     id = (uint32_t)run->phases.count;
-    bool is_named = run->request->phase && gt_same(name, run->request->phase);
+    bool is_named = gt_is_requested_phase(run, name);
     gt_vec_add(
         &run->phases,
         ((struct gt_phase){ .name = name,

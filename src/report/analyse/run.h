@@ -225,6 +225,8 @@ static inline uint64_t gt_wall_ns(const struct gt_rank *rank)
     return rank->data.totals.overall.wall_ns;
 }
 
+/* Whether --phase names this one, as any report prints it: namespaces and "()" may be left out. */
+bool gt_is_requested_phase(const struct gt_run *run, const char *name);
 /* The call that the rank's lead thread was in when its trace ends, or NULL. */
 const char *gt_last_call(const struct gt_rank *rank);
 /* When the rank entered MPI_Finalize, in the time of its totals, or 0 if it has not. */

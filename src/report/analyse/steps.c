@@ -6,6 +6,7 @@
 #include "report/analyse/replay.h"
 #include "report/analyse/stages.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -22,6 +23,8 @@ struct visits {
     uint64_t first_ns;
     uint64_t last_ns;
     uint64_t stamp; /* the latest call that was under it */
+    double gap_sum; /* these two leave out the first gap, which may be warm-up */
+    double gap_squares;
     uint64_t inclusive_ns;
     uint64_t held_ns; /* in its calls and between them, which needs no samples */
 };
@@ -153,6 +156,9 @@ static void count_visits(struct finder *finder, const struct gt_event *event)
         if (is_new) {
             if (id == finder->site && visits->count)
                 add_step(&finder->series, gt_excess(event->start, visits->last_ns));
+            double gap = visits->count >= 2 ? (double)gt_excess(event->start, visits->last_ns) : 0;
+            visits->gap_sum += gap;
+            visits->gap_squares += gap * gap;
             if (visits->count++ == 0)
                 visits->first_ns = event->start;
             visits->last_ns = event->start;
@@ -177,6 +183,16 @@ static uint32_t common_phase(const struct gt_run *run, uint32_t a, uint32_t b)
     return a;
 }
 
+/*
+ * A loop that reads commands repeats too, but a few of its turns hold all of its time. The square
+ * of the sum over the sum of the squares is about how many turns share it.
+ */
+static bool spreads_its_time(const struct visits *visits)
+{
+    return visits->gap_sum * visits->gap_sum >=
+           sqrt((double)visits->count - 2) * visits->gap_squares;
+}
+
 static struct survey survey_sites(const struct finder *finder, uint32_t parent)
 {
     const struct visits *all = finder->visits.items;
@@ -188,6 +204,7 @@ static struct survey survey_sites(const struct finder *finder, uint32_t parent)
         if (all[id].count && covers_the_run(finder, gt_max(all[id].inclusive_ns, all[id].held_ns)))
             survey.dominant = id;
         if (path->kind == GT_PATH_MARK || all[id].count <= LEAST_STEPS ||
+            !spreads_its_time(&all[id]) ||
             !covers_the_run(finder, gt_excess(all[id].last_ns, all[id].first_ns)))
             continue;
         uint32_t phase = finder->rank->paths.items[gt_is_call(path) ? parent : id].phase;

@@ -110,8 +110,8 @@ static const char *phase_label(const struct gt_run *run, const struct gt_phase *
         return gt_stringf("%s<<<>>>", phase->name);
     if (phase->kind == GT_PHASE_COPY)
         return gt_stringf("copy %s", phase->name);
-    if (phase->kind == GT_PHASE_FUNCTION && run->has_marks)
-        return gt_stringf("%s()", phase->name);
+    if (phase->kind == GT_PHASE_FUNCTION)
+        return gt_stringf("%s%s", gt_without_namespaces(phase->name), run->has_marks ? "()" : "");
     return phase->name;
 }
 
@@ -141,7 +141,8 @@ void gt_print_phases(struct gt_screen *screen, const struct gt_run *run, size_t 
     GT_GRID_ROW(&grid, "phase", "time", "GPU", "host", "transfer", "comm", "(wait)", "other");
     GT_EACH (row, &outline)
         add_phase(&grid, run, *row);
-    gt_grid_print(screen, &grid, false);
+    /* Where there is a GPU, a column with nothing in it is news. */
+    gt_grid_print(screen, &grid, run->tables[GT_TABLE_CUDA].count == 0);
     gt_vec_release(&outline);
 }
 
@@ -151,7 +152,8 @@ void gt_print_steps(struct gt_screen *screen, const struct gt_run *run)
     if (!steps->count)
         return;
     const char *where =
-        steps->phase ? gt_fit_name(run->phases.items[steps->phase].name, 30) : "main";
+        steps->phase ? gt_fit_name(gt_without_namespaces(run->phases.items[steps->phase].name), 30)
+                     : "main";
     const char *trend =
         fabs(steps->trend) < 0.1
             ? ""

@@ -71,7 +71,7 @@ void gt_line(struct gt_screen *screen, const char *format, ...)
     char text[4096];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     gt_put(screen, GT_STYLE_PLAIN, text);
     gt_end_line(screen);
@@ -126,14 +126,38 @@ const char *gt_fit(const char *text, size_t width)
     return gt_stringf("%.*s..", (int)bytes_within(text, gt_excess(width, 2)), text);
 }
 
+/* Just past the first "::" outside template arguments, or NULL. */
+static const char *inner_scope(const char *name)
+{
+    for (int depth = 0; *name; name++) {
+        depth += (*name == '<') - (*name == '>');
+        if (depth == 0 && gt_starts_with(name, "::"))
+            return name + strlen("::");
+    }
+    return NULL;
+}
+
+const char *gt_without_namespaces(const char *name)
+{
+    while (inner_scope(name) && inner_scope(inner_scope(name)))
+        name = inner_scope(name);
+    return name;
+}
+
 const char *gt_fit_name(const char *name, size_t width)
 {
-    for (const char *scope; gt_width(name) > width && (scope = strstr(name, "::")) != NULL;) {
-        if (memchr(name, '<', (size_t)(scope - name)) && !memchr(name, '>', (size_t)(scope - name)))
-            break;
-        name = scope + strlen("::");
-    }
-    return gt_fit(name, width);
+    const size_t least_class_width = 8;
+    if (gt_width(name) <= width)
+        return name;
+    name = gt_without_namespaces(name);
+    const char *member = inner_scope(name);
+    if (!member || gt_width(name) <= width)
+        return gt_fit(name, width);
+    size_t class_width = gt_excess(width, gt_width(member) + strlen("::"));
+    if (class_width < least_class_width)
+        return gt_fit(member, width);
+    const char *class = gt_substring(name, (size_t)(member - name) - strlen("::"));
+    return gt_stringf("%s::%s", gt_fit(class, class_width), member);
 }
 
 const char *gt_percent(uint64_t part, uint64_t whole)

@@ -42,5 +42,8 @@ const char *gt_fit(const char *text, size_t width);
 /* The same for a name, which loses its outer namespaces before its own letters. */
 const char *gt_fit_name(const char *name, size_t width);
 
+/* A function with at most its class. */
+const char *gt_without_namespaces(const char *name);
+
 /* "38%", "<1%", or "-" for nothing. */
 const char *gt_percent(uint64_t part, uint64_t whole);

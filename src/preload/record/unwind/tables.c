@@ -1,3 +1,4 @@
+#include "common/base/hash.h"
 #include "preload/record/modules.h"
 #include "preload/record/unwind/cfi.h"
 #include "preload/record/unwind/unwind.h"
@@ -24,7 +25,7 @@ struct step {
 
 static uintptr_t read_stack(struct step *step, uintptr_t address)
 {
-    if (address < step->registers.sp - GT_RED_ZONE || address % sizeof(uintptr_t) ||
+    if (!address || address < step->registers.sp - GT_RED_ZONE || address % sizeof(uintptr_t) ||
         address > step->stack_top - sizeof(uintptr_t))
         step->failed = true;
     return step->failed ? 0 : *(const uintptr_t *)address;
@@ -99,12 +100,29 @@ static uintptr_t saved_at(struct step *step, const struct gt_rule *rule, uintptr
     return base + (uintptr_t)rule->offset;
 }
 
-bool gt_tables_step(struct gt_stack_frame *frame, uintptr_t stack_top)
+static bool find_rules(uintptr_t address, struct gt_rule_cache *cache, struct gt_frame_rules *rules)
 {
-    uintptr_t address = gt_frame_address(frame);
     const struct gt_loaded_module *module = gt_module_at(address);
+    if (!module || !module->unwind_index)
+        return false;
+    struct gt_cached_rules *cached =
+        cache ? &cache->entries[gt_hash_pair(address, 0) % GT_COUNT(cache->entries)] : NULL;
+    uint64_t loading = module->identity + gt_unload_count;
+    if (cached && cached->address == address && cached->module == loading) {
+        *rules = cached->rules;
+        return true;
+    }
+    if (!gt_cfi_rules_at(module->unwind_index, address, rules))
+        return false;
+    if (cached)
+        *cached = (struct gt_cached_rules){ address, loading, *rules };
+    return true;
+}
+
+bool gt_tables_step(struct gt_stack_frame *frame, uintptr_t stack_top, struct gt_rule_cache *cache)
+{
     struct gt_frame_rules rules;
-    if (!module || !module->unwind_index || !gt_cfi_rules_at(module->unwind_index, address, &rules))
+    if (!find_rules(gt_frame_address(frame), cache, &rules))
         return false;
 
     struct step step = { frame->registers, stack_top, false };

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/processor.h"
+#include "preload/record/unwind/cfi.h"
 
 /* A deeper stack loses its outermost frames. */
 enum {
@@ -35,11 +36,21 @@ static inline uintptr_t gt_frame_address(const struct gt_stack_frame *frame)
     return frame->registers.ip - !frame->was_interrupted;
 }
 
+/* Finding the rules means running a function's table from its start, and Fortran's are long. */
+struct gt_rule_cache {
+    struct gt_cached_rules {
+        uintptr_t address;
+        uint64_t module;
+        struct gt_frame_rules rules;
+    } entries[64];
+};
+
 /*
  * Moves to the caller, or returns false. It takes no lock, allocates nothing, and reads the stack
  * only between the frame's stack pointer and stack_top, so wrong tables cannot crash it.
+ * cache may be NULL.
  */
-bool gt_tables_step(struct gt_stack_frame *frame, uintptr_t stack_top);
+bool gt_tables_step(struct gt_stack_frame *frame, uintptr_t stack_top, struct gt_rule_cache *cache);
 
 void gt_libunwind_load(void);
 /*

@@ -21,6 +21,6 @@ void gt_channels_post_receive(struct gt_channels *channels, uint32_t party);
  * Which message a wildcard receive took is known only now. envelope is NULL for a receive that
  * took none. call is 0 if no call was seen to complete it.
  */
-void gt_channels_end_receive(struct gt_channels *channels, uint32_t party,
+void gt_channels_end_receive(struct gt_channels *channels, uint32_t number,
                              const struct gt_envelope *envelope, uint32_t call);
 void gt_channels_release(struct gt_channels *channels);

@@ -9,5 +9,5 @@ struct gt_meetings {
     struct gt_map arrivals;   /* by communicator and number: count << 32 | the latest party */
 };
 
-void gt_meetings_join(struct gt_meetings *meetings, uint32_t party, const struct gt_details *call);
+void gt_meetings_join(struct gt_meetings *meetings, uint32_t number, const struct gt_details *call);
 void gt_meetings_release(struct gt_meetings *meetings);

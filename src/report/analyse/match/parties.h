@@ -61,15 +61,15 @@ static inline struct gt_waiting_call *gt_call_at(const struct gt_parties *all, u
 uint32_t gt_party_add(struct gt_parties *all, struct gt_party party);
 /* A new call stays open until gt_call_release, so that parties can be given to it. */
 uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event *event);
-void gt_call_release(struct gt_parties *all, uint32_t call);
+void gt_call_release(struct gt_parties *all, uint32_t number);
 
 /* Tells the listener that cause came before the end of the call. */
 void gt_tell_order(const struct gt_parties *all, struct gt_moment cause,
                    const struct gt_waiting_call *call);
 
 /* After both of these, in either order, the party is gone. partner may be NULL. */
-void gt_party_complete(struct gt_parties *all, uint32_t party, uint32_t call);
-void gt_party_match(struct gt_parties *all, uint32_t party, const struct gt_moment *partner,
+void gt_party_complete(struct gt_parties *all, uint32_t number, uint32_t call);
+void gt_party_match(struct gt_parties *all, uint32_t number, const struct gt_moment *partner,
                     bool must_wait);
 
 /* Settles the calls whose partners never came, and frees everything. */
