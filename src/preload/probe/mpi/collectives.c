@@ -16,6 +16,11 @@ static bool is_absent(struct peers peers, int peer)
     return peer < 64 && (peers.absent >> peer & 1);
 }
 
+static int present_count(struct peers peers)
+{
+    return peers.count - __builtin_popcountll(peers.absent);
+}
+
 static struct peers cartesian_neighbours(gt_word handle)
 {
     int dimensions = 0;
@@ -84,14 +89,16 @@ static uint64_t side_bytes(const struct gt_mpi_call *call, const struct gt_mpi_s
                            const struct gt_comm *comm)
 {
     bool is_local = side->shape == GT_BLOCK_PER_LOCAL || side->shape == GT_LOCAL_VECTOR;
-    if (side->shape == GT_ONE_BLOCK || side->shape == GT_OWN_ENTRY)
-        return own_block_bytes(call, side, comm);
     struct peers peers = is_local ? (struct peers){ .count = comm->size }
                                   : peers_of(call, comm, side == &call->procedure->send);
-    if (side->shape != GT_BLOCK_PER_PEER && side->shape != GT_BLOCK_PER_LOCAL)
-        return vector_bytes(call, side, peers);
-    int present = peers.count - __builtin_popcountll(peers.absent);
-    return present ? gt_block_bytes(call, side) * (uint64_t)present : 0;
+    int present = present_count(peers);
+    if (!present)
+        return 0;
+    if (side->shape == GT_ONE_BLOCK || side->shape == GT_OWN_ENTRY)
+        return own_block_bytes(call, side, comm);
+    if (side->shape == GT_BLOCK_PER_PEER || side->shape == GT_BLOCK_PER_LOCAL)
+        return gt_block_bytes(call, side) * (uint64_t)present;
+    return vector_bytes(call, side, peers);
 }
 
 /* With MPI_IN_PLACE a side's own count and type are junk, unless the other side shares them. */
@@ -116,7 +123,7 @@ static struct part part_of(const struct gt_mpi_call *call, const struct gt_comm 
 {
     const struct gt_mpi_procedure *procedure = call->procedure;
     if (!procedure->root)
-        return (struct part){ true, true };
+        return (struct part){ true, !procedure->is_exclusive || comm->rank > 0 };
     int root = gt_int_argument(call, procedure->root);
     bool is_root = root == (comm->is_inter ? gt_abi.root : comm->rank);
     /* A root also gives or gets a share of its own, except in a broadcast. */

@@ -65,6 +65,7 @@ struct gt_mpi_procedure {
     uint8_t operation;
     bool is_persistent;
     bool is_neighbourly; /* a collective among a topology's neighbours */
+    bool is_exclusive;   /* a scan that gives the first rank nothing */
     bool is_large;       /* counts are MPI_Count */
     bool polls;          /* a completion call with no flag that returns at once */
 };
