@@ -11,7 +11,6 @@ struct gt_mpi_abi gt_abi;
 struct gt_mpi_queries gt_pmpi;
 
 static const struct gt_mpi_abi open_mpi = {
-
     .handle_size = sizeof(void *),
     .status_size = 24,
     .source_offset = 0,
@@ -20,6 +19,7 @@ static const struct gt_mpi_abi open_mpi = {
     .any_source = -1,
     .any_tag = -1,
     .error_in_status = 18,
+    .error_pending = 19,
     .thread_multiple = 3,
     .cartesian = 1,
     .graph = 2,
@@ -37,6 +37,7 @@ static const struct gt_mpi_abi mpich = {
     .any_source = -2,
     .any_tag = -1,
     .error_in_status = 17,
+    .error_pending = 18,
     .thread_multiple = 3,
     .cartesian = 2,
     .graph = 1,
@@ -57,6 +58,7 @@ static const struct gt_mpi_abi standard = {
     .any_source = -1,
     .any_tag = -2,
     .error_in_status = 19,
+    .error_pending = 18,
     .thread_multiple = 4096,
     .cartesian = 211,
     .graph = 212,

@@ -16,7 +16,6 @@ enum {
 };
 
 struct gt_mpi_abi {
-
     size_t handle_size;
     size_t status_size;
     size_t source_offset; /* in a status; the tag and the error follow it */
@@ -25,6 +24,7 @@ struct gt_mpi_abi {
     int any_source;
     int any_tag;
     int error_in_status;
+    int error_pending;
     int thread_multiple;
     int cartesian;
     int graph;

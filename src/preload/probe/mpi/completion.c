@@ -84,24 +84,40 @@ static void complete(struct gt_mpi_call *call, size_t index, const void *status)
         gt_comm_drop(request.comm);
 }
 
+static const void *raw_status_at(const struct gt_mpi_call *call, size_t place)
+{
+    const char *statuses = gt_pointer_argument(call, call->procedure->status);
+    return statuses + place * gt_abi.status_size;
+}
+
 static const void *status_at(const struct gt_mpi_call *call, size_t place)
 {
-    const char *status = gt_pointer_argument(call, call->procedure->status);
-    status += place * gt_abi.status_size;
+    const void *status = raw_status_at(call, place);
     bool failed = call->result != GT_MPI_SUCCESS && gt_status_fields(status)->error != 0;
     return failed ? NULL : status;
 }
 
-/* After an error, the handles tell which requests are over, and the statuses which went well. */
-static void complete_after_error(struct gt_mpi_call *call)
+/* MPICH keeps an error's class in the low bits of its code. */
+static bool is_error_in_status(const struct gt_mpi_call *call)
 {
-    const struct gt_mpi_procedure *procedure = call->procedure;
-    const void *handles_now = gt_pointer_argument(call, procedure->request);
-    bool statuses_line_up = has_status_array(procedure) && !procedure->done_count &&
-                            (call->result & 0x7f) == gt_abi.error_in_status;
+    return has_status_array(call->procedure) && (call->result & 0x7f) == gt_abi.error_in_status;
+}
+
+/* A persistent request keeps its handle, so only its status tells whether it is over. */
+static void complete_unless_pending(struct gt_mpi_call *call)
+{
+    for (size_t i = 0; i < request_count(call); i++)
+        if (gt_status_fields(raw_status_at(call, i))->error != gt_abi.error_pending)
+            complete(call, i, status_at(call, i));
+}
+
+/* After an error that leaves no statuses, the handles tell which requests are over. */
+static void fail_nulled_requests(struct gt_mpi_call *call)
+{
+    const void *handles_now = gt_pointer_argument(call, call->procedure->request);
     for (size_t i = 0; i < request_count(call); i++)
         if (gt_handle_at(handles_now, i) != gt_handle_at(call->handles, i))
-            complete(call, i, statuses_line_up ? status_at(call, i) : NULL);
+            complete(call, i, NULL);
 }
 
 static void complete_some(struct gt_mpi_call *call)
@@ -110,6 +126,16 @@ static void complete_some(struct gt_mpi_call *call)
     const int *indices = gt_pointer_argument(call, call->procedure->done_count + 1);
     for (int i = 0; i < done; i++)
         complete(call, (size_t)indices[i], status_at(call, (size_t)i));
+}
+
+static void complete_after_error(struct gt_mpi_call *call)
+{
+    if (!is_error_in_status(call))
+        fail_nulled_requests(call);
+    else if (call->procedure->done_count)
+        complete_some(call);
+    else
+        complete_unless_pending(call);
 }
 
 static bool found_nothing(const struct gt_mpi_call *call)
@@ -132,10 +158,7 @@ void gt_after_complete(struct gt_mpi_call *call)
     if (!call->handles)
         return;
     if (call->result != GT_MPI_SUCCESS) {
-        if (procedure->done_count && (call->result & 0x7f) == gt_abi.error_in_status)
-            complete_some(call);
-        else
-            complete_after_error(call);
+        complete_after_error(call);
     } else if (found_nothing(call)) {
         gt_note_empty_poll(call);
     } else if (procedure->done_count) {
