@@ -25,6 +25,7 @@ static const struct gt_mpi_abi open_mpi = {
     .graph = 2,
     .in_place = 1,
     .status_ignore = 0,
+    .has_isendrecv_status = true,
 };
 
 /* MPICH, and Intel MPI, Cray MPICH and MVAPICH, which keep to its ABI. */

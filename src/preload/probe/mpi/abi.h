@@ -34,6 +34,7 @@ struct gt_mpi_abi {
     gt_word comm_null;
     gt_word byte;
     gt_word no_op;
+    bool has_isendrecv_status; /* MPICH leaves that of an earlier request in its place */
 };
 
 /* The local queries that we make. None is wrapped, so none comes back to us. */

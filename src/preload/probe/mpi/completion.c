@@ -47,9 +47,21 @@ void gt_before_request_call(struct gt_mpi_call *call)
         call->arguments[procedure->status - 1] = (gt_word)scratch->items;
 }
 
+/* All that is known is what was asked for, so the buffer is taken to have been filled. */
+static struct gt_details outcome_as_posted(const struct gt_request *request)
+{
+    struct gt_details outcome = request->details;
+    outcome.flags |= GT_COMPLETES;
+    outcome.count = 0;
+    outcome.peer = gt_max(outcome.peer, GT_NO_PEER);
+    return outcome;
+}
+
 static struct gt_details outcome_of(const struct gt_request *request, const void *status)
 {
     struct gt_details outcome = { .flags = GT_COMPLETES };
+    if (status && request->lacks_status)
+        return outcome_as_posted(request);
     if (!status || ((request->details.flags & GT_RECEIVES) && gt_status_is_cancelled(status))) {
         outcome.flags |= GT_FAILED;
     } else if (request->details.flags & GT_RECEIVES) {

@@ -76,6 +76,12 @@ bool gt_request_take(gt_word handle, uint32_t latest, struct gt_request *request
     return link != 0;
 }
 
+static bool will_lack_status(const struct gt_mpi_call *call)
+{
+    return call->procedure->send.peer && (call->event.details.flags & GT_RECEIVES) &&
+           !gt_abi.has_isendrecv_status;
+}
+
 void gt_request_post(struct gt_mpi_call *call, struct gt_comm *receiving_on)
 {
     struct gt_event *event = &call->event;
@@ -87,6 +93,10 @@ void gt_request_post(struct gt_mpi_call *call, struct gt_comm *receiving_on)
                                   .comm = gt_comm_hold(receiving_on),
                                   .is_persistent = call->procedure->is_persistent,
                                   .is_active = !call->procedure->is_persistent };
+    if (gt_unlikely(will_lack_status(call))) {
+        request.lacks_status = true;
+        request.details.received = gt_block_bytes(call, &call->procedure->receive);
+    }
     gt_request_add(gt_handle_behind(call, call->procedure->request), request);
     if (request.is_persistent) {
         event->details = (struct gt_details){ .count = 1, .peer = GT_NO_PEER };

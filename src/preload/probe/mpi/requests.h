@@ -9,7 +9,7 @@
 #include "preload/probe/mpi/procedure.h"
 
 struct gt_request {
-    struct gt_details details; /* as posted */
+    struct gt_details details; /* as posted; received is set only if there will be no status */
     uint32_t path;             /* of the call that posted it */
     uint32_t serial;           /* its number in the timeline */
     uint32_t number;           /* its place in the order of entry here */
@@ -17,6 +17,7 @@ struct gt_request {
     struct gt_comm *comm;      /* held, for a receive whose sender is not yet known */
     bool is_persistent;
     bool is_active;
+    bool lacks_status;
 };
 
 uint32_t gt_next_request_number(void);
