@@ -216,3 +216,18 @@ void gt_after_free_request(struct gt_mpi_call *call)
                           (struct gt_details){ .flags = GT_ABANDONS });
     gt_comm_drop(request.comm);
 }
+
+/* An active request stays: this may be a tool forwarding a call that we will see the end of. */
+void gt_before_unrecorded_free_request(const struct gt_mpi_call *call)
+{
+    int saved_errno = errno;
+    gt_word handle = gt_handle_behind(call, call->procedure->request);
+    struct gt_request request;
+    if (gt_request_take(handle, gt_latest_request_number(), &request)) {
+        if (request.is_active)
+            gt_request_add(handle, request);
+        else
+            gt_comm_drop(request.comm);
+    }
+    errno = saved_errno;
+}

@@ -31,6 +31,18 @@ static bool can_read_arguments(const struct gt_mpi_procedure *procedure)
            procedure->kind == GT_MPI_INIT;
 }
 
+/* A callback or another tool may free what we saw made, and MPI then gives its handle out again. */
+static GT_COLD void pass_unrecorded(struct gt_mpi_call *call)
+{
+    uint8_t kind = call->procedure->kind;
+    if (kind == GT_MPI_ABORT)
+        gt_process_aborting();
+    else if (kind == GT_MPI_FREE_COMM && gt_mpi_is_open)
+        gt_before_free_comm(call);
+    else if (kind == GT_MPI_FREE_REQUEST && gt_mpi_is_open)
+        gt_before_unrecorded_free_request(call);
+}
+
 bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_procedure *procedure,
                   gt_word *arguments, const void *hook_frame)
 {
@@ -40,17 +52,18 @@ bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_procedure *proce
     struct gt_thread *thread = gt_this_thread();
     if (!thread)
         return false;
-    if (gt_is_inside_call(thread, hook_frame)) {
-        if (gt_unlikely(procedure->kind == GT_MPI_ABORT))
-            gt_process_aborting();
-        return false;
-    }
     call->procedure = procedure;
     call->arguments = arguments;
     call->thread = thread;
-    call->event.path = gt_path_of_call(thread, &procedure->callee, hook_frame);
-    if (gt_unlikely(gt_is_foreign_call(call->event.path, procedure, hook_frame)))
+    if (gt_is_inside_call(thread, hook_frame)) {
+        pass_unrecorded(call);
         return false;
+    }
+    call->event.path = gt_path_of_call(thread, &procedure->callee, hook_frame);
+    if (gt_unlikely(gt_is_foreign_call(call->event.path, procedure, hook_frame))) {
+        pass_unrecorded(call);
+        return false;
+    }
     if (kinds[procedure->kind].before && can_read_arguments(procedure))
         kinds[procedure->kind].before(call);
     call->event.start = gt_call_open(thread, call->event.path, hook_frame);

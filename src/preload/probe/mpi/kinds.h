@@ -28,6 +28,7 @@ void gt_before_request_call(struct gt_mpi_call *call);
 void gt_after_complete(struct gt_mpi_call *call);
 void gt_after_start(struct gt_mpi_call *call);
 void gt_after_free_request(struct gt_mpi_call *call);
+void gt_before_unrecorded_free_request(const struct gt_mpi_call *call);
 
 void gt_after_collective(struct gt_mpi_call *call);
 void gt_after_new_comm(struct gt_mpi_call *call);
