@@ -104,10 +104,17 @@ struct gt_comm *gt_comm_hold(struct gt_comm *comm)
     return comm;
 }
 
+static void free_group(gt_word *group)
+{
+    if (*group)
+        gt_pmpi.Group_free(group);
+    *group = 0;
+}
+
 void gt_comm_drop(struct gt_comm *comm)
 {
     if (comm && !comm->is_world && --comm->references == 0) {
-        gt_pmpi.Group_free(&comm->peer_group);
+        free_group(&comm->peer_group);
         free(comm);
     }
 }
@@ -186,11 +193,25 @@ void gt_communicators_start(gt_word group, bool has_comm_world)
         gt_pmpi.Query_thread(&level);
     if (level == gt_abi.thread_multiple)
         gt_mpi_expect_threads();
-    if (world_group)
-        gt_pmpi.Group_free(&world_group);
+    gt_word replaced = world_group;
     world_group = group;
+    free_group(&replaced);
     gt_pmpi.Group_rank(group, &gt_own_world_rank);
     gt_comm_world = has_comm_world ? gt_comm_find_slow(gt_abi.comm_world) : NULL;
+}
+
+void gt_communicators_give_up_groups(void)
+{
+    gt_mpi_lock();
+    GT_EACH (slot, &by_handle.slots) {
+        struct gt_comm *comm = (struct gt_comm *)(uintptr_t)slot->value;
+        if (!comm)
+            continue;
+        for (int peer = 0; peer < comm->peer_count; peer++)
+            gt_world_rank(comm, peer);
+        free_group(&comm->peer_group);
+    }
+    gt_mpi_unlock();
 }
 
 /* Some MPIs report the handles that are still held at the end. */
@@ -198,9 +219,8 @@ void gt_communicators_stop(void)
 {
     GT_EACH (slot, &by_handle.slots)
         if (slot->value)
-            gt_pmpi.Group_free(&((struct gt_comm *)(uintptr_t)slot->value)->peer_group);
+            free_group(&((struct gt_comm *)(uintptr_t)slot->value)->peer_group);
     gt_map_clear(&by_handle);
-    gt_pmpi.Group_free(&world_group);
-    world_group = 0;
+    free_group(&world_group);
     gt_comm_world = NULL;
 }

@@ -15,12 +15,17 @@ struct gt_comm {
     int peer_count; /* the remote group's size on an intercommunicator, else size */
     bool is_inter;
     bool is_world;
-    gt_word peer_group;
+    gt_word peer_group;            /* 0 once every peer has been looked up, and it has been freed */
     _Atomic int32_t world_ranks[]; /* by peer: 0 until looked up, then its world rank + 2 */
 };
 
 /* Takes over the group that defines world ranks. */
 void gt_communicators_start(gt_word world_group, bool has_comm_world);
+/*
+ * For when the world or a session ends and another goes on. We cannot tell whose each group is, so
+ * every world rank is looked up now, and all of them are freed.
+ */
+void gt_communicators_give_up_groups(void);
 void gt_communicators_stop(void);
 
 /* Guards the tables of communicators and requests, where threads may call MPI at once. */

@@ -145,15 +145,23 @@ static bool forget(const struct gt_mpi_call *call)
 }
 
 /* MPI refuses to end a session whose groups are still held. */
+static void leave_world(void)
+{
+    if (sessions.count) {
+        gt_communicators_give_up_groups();
+        open_world();
+    } else {
+        gt_mpi_is_open = false;
+        gt_communicators_stop();
+    }
+}
+
 void gt_before_finalize(struct gt_mpi_call *call)
 {
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
-    if (forget(call)) {
-        gt_mpi_is_open = false;
-        gt_communicators_stop();
-        open_world();
-    }
+    if (forget(call))
+        leave_world();
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
 }
