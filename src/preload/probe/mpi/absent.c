@@ -4,6 +4,7 @@
 #include "preload/probe/mpi/abi.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -121,4 +122,13 @@ void gt_mpi_hide_absent(void)
     /* Until an MPI is loaded, nothing is known to be absent. */
     if (gt_mpi_find("MPI_Init"))
         pthread_once(&once, hide);
+}
+
+/* A program may test for MPI_Session_init before any call. Tools do not define PMPI_Comm_size. */
+__attribute__((constructor)) static void hide_if_mpi_is_linked(void)
+{
+    int saved_errno = errno;
+    if (gt_find_function(RTLD_NEXT, "PMPI_Comm_size"))
+        gt_mpi_hide_absent();
+    errno = saved_errno;
 }

@@ -4,6 +4,5 @@
  */
 #pragma once
 
-/* Makes those that MPI lacks undefined again, for code that is loaded and for code to come. Once.
- */
+/* Makes those that MPI lacks undefined again, once, for loaded code and for code to come. */
 void gt_mpi_hide_absent(void);
