@@ -76,6 +76,9 @@ int gt_mpi_leave(struct gt_mpi_call *call, int result)
 {
     const struct gt_mpi_procedure *procedure = call->procedure;
     struct gt_event *event = &call->event;
+    /* MPICH 5 returns from MPI_Abort, and is killed a moment later. The call stays the last one. */
+    if (gt_unlikely(procedure->kind == GT_MPI_ABORT) && result == GT_MPI_SUCCESS)
+        return result;
     event->end = gt_ticks();
     event->kind = GT_EVENT_CALL;
     event->serial = 0;
