@@ -53,7 +53,8 @@ static struct gt_details outcome_as_posted(const struct gt_request *request)
     struct gt_details outcome = request->details;
     outcome.flags |= GT_COMPLETES;
     outcome.count = 0;
-    outcome.peer = gt_max(outcome.peer, GT_NO_PEER);
+    if (outcome.peer == GT_ANY)
+        outcome.peer = GT_NO_PEER;
     return outcome;
 }
 
