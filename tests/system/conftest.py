@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 from harness import Workspace, compile_program, program
+from mpi_families import every_mpi
 
 
 @pytest.fixture
@@ -30,3 +31,14 @@ def plugins(tmp_path_factory):
         )
         for name in ("alpha", "omega")
     ]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "other_mpi: runs on an MPI from GPUTRACE_TEST_MPIS")
+
+
+@pytest.fixture(scope="session", params=every_mpi())
+def mpi(request, tmp_path_factory):
+    """Each MPI library in turn. See mpi_families.py."""
+    request.param.output = request.param.output or tmp_path_factory.mktemp(request.param.name)
+    return request.param
