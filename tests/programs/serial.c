@@ -103,6 +103,29 @@ static void change_folder(char **arguments)
     mark_many_times("moved");
 }
 
+static void exit_at_once(int signal)
+{
+    (void)signal;
+    exit(3); /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp) */
+}
+
+/* As a solver does that is told of its time limit. */
+static void exit_from_handler_soon(void)
+{
+    REQUIRE(signal(SIGALRM, exit_at_once) != SIG_ERR);
+    ualarm(30000, 0);
+}
+
+static void exit_in_malloc(char **arguments)
+{
+    (void)arguments;
+    exit_from_handler_soon();
+    for (;;) {
+        void *volatile block = malloc(5000);
+        free(block);
+    }
+}
+
 int main(int count, char **arguments)
 {
     static const struct test_case cases[] = {
@@ -114,6 +137,7 @@ int main(int count, char **arguments)
         { "killed", get_killed },
         { "broken-stderr", lose_standard_error },
         { "chdir", change_folder },
+        { "exit-in-malloc", exit_in_malloc },
     };
     (void)count;
     errno_at_start = errno;

@@ -195,3 +195,11 @@ def test_the_library_exports_only_its_hooks(workspace):
     names = [line.split()[-1] for line in table.splitlines()]
     assert "MPI_Send" in names
     assert [name for name in names if not re.fullmatch(hooks, name, re.IGNORECASE)] == []
+
+
+@pytest.mark.parametrize("case", ["exit-in-malloc"])
+def test_exit_from_a_signal_handler_does_not_hang(workspace, case):
+    for _ in range(8):
+        process = workspace.start(GPUTRACE, "run", "--", SERIAL, case)
+        assert len(summaries(workspace.finish(process, status=3, timeout=20).stderr)) == 1
+        assert workspace.only_rank()["complete"]

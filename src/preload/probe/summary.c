@@ -29,20 +29,21 @@ static bool find_reporter(char path[PATH_MAX])
 static bool spawn_and_wait(char *const *arguments)
 {
     enum {
-        COULD_NOT_LOAD = 127
+        COULD_NOT_LOAD = 127,
+        MAX_VARIABLES = 8191,
     };
-    GT_VEC(char *) environment = { 0 };
-    for (char **variable = environ; variable && *variable; variable++)
+    /* Not allocated: exit may come from a signal handler that has interrupted malloc. */
+    static char *environment[MAX_VARIABLES + 1];
+    size_t count = 0;
+    for (char **variable = environ; variable && *variable && count < MAX_VARIABLES; variable++)
         if (!gt_starts_with(*variable, "LD_PRELOAD="))
-            gt_vec_add(&environment, *variable);
+            environment[count++] = *variable;
 
     pid_t child;
     int status = 0;
-    bool started = gt_vec_add(&environment, NULL) &&
-                   posix_spawn(&child, arguments[0], NULL, NULL, arguments, environment.items) == 0;
+    bool started = posix_spawn(&child, arguments[0], NULL, NULL, arguments, environment) == 0;
     while (started && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    gt_vec_release(&environment);
     return started && WIFEXITED(status) && WEXITSTATUS(status) != COULD_NOT_LOAD;
 }
 
