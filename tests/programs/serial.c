@@ -126,6 +126,14 @@ static void exit_in_malloc(char **arguments)
     }
 }
 
+static void exit_in_marks(char **arguments)
+{
+    (void)arguments;
+    exit_from_handler_soon();
+    for (;;)
+        mark_many_times("busy");
+}
+
 int main(int count, char **arguments)
 {
     static const struct test_case cases[] = {
@@ -138,6 +146,7 @@ int main(int count, char **arguments)
         { "broken-stderr", lose_standard_error },
         { "chdir", change_folder },
         { "exit-in-malloc", exit_in_malloc },
+        { "exit-in-marks", exit_in_marks },
     };
     (void)count;
     errno_at_start = errno;

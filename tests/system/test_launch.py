@@ -197,7 +197,7 @@ def test_the_library_exports_only_its_hooks(workspace):
     assert [name for name in names if not re.fullmatch(hooks, name, re.IGNORECASE)] == []
 
 
-@pytest.mark.parametrize("case", ["exit-in-malloc"])
+@pytest.mark.parametrize("case", ["exit-in-malloc", "exit-in-marks"])
 def test_exit_from_a_signal_handler_does_not_hang(workspace, case):
     for _ in range(8):
         process = workspace.start(GPUTRACE, "run", "--", SERIAL, case)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum {
@@ -34,6 +35,26 @@ static struct {
     uint64_t time_ns;
     uint64_t busy_ns;
 } last_reading;
+
+static GT_THREAD_LOCAL sigset_t mask_before_lock;
+
+/* A handler of the program's that exits or jumps away must not take the lock with it. */
+static void lock_drain(void)
+{
+    if (!gt_is_helper_thread) {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, &mask_before_lock);
+    }
+    pthread_mutex_lock(&lock);
+}
+
+static void unlock_drain(void)
+{
+    pthread_mutex_unlock(&lock);
+    if (!gt_is_helper_thread)
+        pthread_sigmask(SIG_SETMASK, &mask_before_lock, NULL);
+}
 
 /* Lets a reader start at this chunk: who leads, and what phase and call each thread is in. */
 static GT_COLD void begin_chunk(uint64_t time)
@@ -250,9 +271,9 @@ static void drain_all(void)
 
 void gt_drain(void)
 {
-    pthread_mutex_lock(&lock);
+    lock_drain();
     drain_all();
-    pthread_mutex_unlock(&lock);
+    unlock_drain();
 }
 
 void gt_lane_make_room(struct gt_lane *lane)
@@ -322,12 +343,12 @@ static void advance_to_now(struct gt_snapshot *snapshot)
 bool gt_drain_checkpoint(bool is_final, struct gt_snapshot *snapshot)
 {
     static struct gt_sweep view;
-    pthread_mutex_lock(&lock);
+    lock_drain();
     advance_to_now(snapshot);
     gt_timeline_end_chunk();
     gt_timeline_describe(&snapshot->process);
     bool has_view = gt_fold_view(&fold, is_final, &view);
-    pthread_mutex_unlock(&lock);
+    unlock_drain();
     snapshot->totals = view.totals;
     return has_view;
 }
@@ -342,13 +363,13 @@ bool gt_drain_start(const struct gt_timebase *started)
 
 bool gt_drain_add_thread(struct gt_thread *thread)
 {
-    pthread_mutex_lock(&lock);
+    lock_drain();
     bool added = threads.count < MAX_THREADS && gt_vec_add(&threads, thread);
     /* Numbers come round again after 65,536 threads, but never to the lead's. */
     if (next_index == fold.sweep.totals.overall.lead_thread && threads.count > 1)
         next_index++;
     thread->index = next_index++;
-    pthread_mutex_unlock(&lock);
+    unlock_drain();
     return added;
 }
 
@@ -356,22 +377,22 @@ void gt_drain_remove_thread(struct gt_thread *thread)
 {
     if (thread->system_id == getpid())
         main_has_ended = true;
-    pthread_mutex_lock(&lock);
+    lock_drain();
     drain_all();
     GT_EACH (entry, &threads)
         if (*entry == thread)
             *entry = threads.items[--threads.count];
     if (thread == lead)
         lead = NULL;
-    pthread_mutex_unlock(&lock);
+    unlock_drain();
 }
 
 void gt_drain_visit_threads(void (*visit)(struct gt_thread *thread, void *context), void *context)
 {
-    pthread_mutex_lock(&lock);
+    lock_drain();
     GT_EACH (thread, &threads)
         visit(*thread, context);
-    pthread_mutex_unlock(&lock);
+    unlock_drain();
 }
 
 static void change_lead(struct gt_thread *thread)
@@ -397,10 +418,10 @@ static void change_lead(struct gt_thread *thread)
 
 void gt_drain_lead(struct gt_thread *thread)
 {
-    pthread_mutex_lock(&lock);
+    lock_drain();
     if (thread != lead)
         change_lead(thread);
-    pthread_mutex_unlock(&lock);
+    unlock_drain();
 }
 
 bool gt_main_thread_has_ended(void)
