@@ -2,7 +2,9 @@
 #include "gputrace.h"
 #include "support.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -134,6 +136,21 @@ static void exit_in_marks(char **arguments)
         mark_many_times("busy");
 }
 
+static int open_and_close(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    void *library = dlopen(info->dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
+    return library ? dlclose(library) : 0;
+}
+
+static void inspect_libraries(char **arguments)
+{
+    (void)arguments;
+    for (double end = wall_clock() + 0.8; wall_clock() < end;)
+        dl_iterate_phdr(open_and_close, NULL);
+}
+
 int main(int count, char **arguments)
 {
     static const struct test_case cases[] = {
@@ -147,6 +164,7 @@ int main(int count, char **arguments)
         { "chdir", change_folder },
         { "exit-in-malloc", exit_in_malloc },
         { "exit-in-marks", exit_in_marks },
+        { "inspect-libraries", inspect_libraries },
     };
     (void)count;
     errno_at_start = errno;

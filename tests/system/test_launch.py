@@ -203,3 +203,8 @@ def test_exit_from_a_signal_handler_does_not_hang(workspace, case):
         process = workspace.start(GPUTRACE, "run", "--", SERIAL, case)
         assert len(summaries(workspace.finish(process, status=3, timeout=20).stderr)) == 1
         assert workspace.only_rank()["complete"]
+
+
+def test_closing_a_library_under_the_loaders_lock_does_not_hang(workspace):
+    process = workspace.start(GPUTRACE, "run", "--", SERIAL, "inspect-libraries")
+    assert len(summaries(workspace.finish(process, timeout=20).stderr)) == 1

@@ -271,6 +271,8 @@ static void drain_all(void)
 
 void gt_drain(void)
 {
+    /* Samples may lie in a new library. The loader's lock must never be awaited under ours. */
+    gt_modules_refresh();
     lock_drain();
     drain_all();
     unlock_drain();
@@ -377,6 +379,7 @@ void gt_drain_remove_thread(struct gt_thread *thread)
 {
     if (thread->system_id == getpid())
         main_has_ended = true;
+    gt_modules_refresh();
     lock_drain();
     drain_all();
     GT_EACH (entry, &threads)

@@ -19,6 +19,7 @@ enum {
 _Atomic uint32_t gt_unload_count;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct gt_loaded_module modules[MAX_LOADED];
 static _Atomic size_t module_count;
 static _Atomic uint32_t unloads_under_way;
@@ -27,12 +28,12 @@ static unsigned long long loader_changes;
 
 void gt_modules_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&fork_lock);
 }
 
 void gt_modules_unlock(void)
 {
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&fork_lock);
 }
 
 const struct gt_loaded_module *gt_module_at(uintptr_t address)
@@ -183,10 +184,13 @@ static int note_module(struct dl_phdr_info *info, size_t size, void *is_first)
     return 0;
 }
 
-void gt_modules_refresh(void)
+static int scan_modules(struct dl_phdr_info *info, size_t size, void *unused)
 {
+    (void)info;
+    (void)size;
+    (void)unused;
     bool is_first = true;
-    gt_modules_lock();
+    pthread_mutex_lock(&lock);
     dl_iterate_phdr(note_module, &is_first);
     for (struct gt_loaded_module *entry = modules; entry < modules + module_count; entry++) {
         if (entry->is_loaded && entry->seen_in_scan != scan) {
@@ -194,7 +198,19 @@ void gt_modules_refresh(void)
             gt_unload_count++;
         }
     }
-    gt_modules_unlock();
+    pthread_mutex_unlock(&lock);
+    return 1;
+}
+
+/*
+ * The program may reach a hook from its own dl_iterate_phdr callback, with the loader's lock held.
+ * So that lock, which is recursive, comes before ours here too.
+ */
+void gt_modules_refresh(void)
+{
+    pthread_rwlock_rdlock(&fork_lock);
+    dl_iterate_phdr(scan_modules, NULL);
+    pthread_rwlock_unlock(&fork_lock);
 }
 
 void gt_modules_begin_unload(void)

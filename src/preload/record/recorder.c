@@ -107,10 +107,9 @@ static void after_fork_in_parent(void)
         gt_modules_unlock();
 }
 
-/* The child shares our files and has none of our threads. */
+/* The child shares our files and has none of our threads. It never scans modules again. */
 static void after_fork_in_child(void)
 {
-    after_fork_in_parent();
     gt_recording = false;
     gt_current_thread = NULL;
 }

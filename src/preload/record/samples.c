@@ -51,8 +51,6 @@ bool gt_samples_take(struct gt_samples *samples, struct gt_event *event)
     uint32_t depth = (uint32_t)*word(samples, tail + DEPTH);
     for (uint32_t i = 0; i < depth; i++)
         addresses[i] = *word(samples, tail + ADDRESSES + i);
-    if (depth > 0 && !gt_module_at(addresses[depth - 1]))
-        gt_modules_refresh();
 
     uint32_t mark = (uint32_t)*word(samples, tail + MARK);
     *event = (struct gt_event){
