@@ -151,6 +151,13 @@ static void inspect_libraries(char **arguments)
         dl_iterate_phdr(open_and_close, NULL);
 }
 
+static void reuse_standard_error(char **arguments)
+{
+    (void)fclose(stderr);
+    FILE *results = fopen(arguments[0], "w");
+    REQUIRE(results && fputs("result 42\n", results) >= 0 && fflush(results) == 0);
+}
+
 int main(int count, char **arguments)
 {
     static const struct test_case cases[] = {
@@ -165,6 +172,7 @@ int main(int count, char **arguments)
         { "exit-in-malloc", exit_in_malloc },
         { "exit-in-marks", exit_in_marks },
         { "inspect-libraries", inspect_libraries },
+        { "reuse-stderr", reuse_standard_error },
     };
     (void)count;
     errno_at_start = errno;

@@ -208,3 +208,9 @@ def test_exit_from_a_signal_handler_does_not_hang(workspace, case):
 def test_closing_a_library_under_the_loaders_lock_does_not_hang(workspace):
     process = workspace.start(GPUTRACE, "run", "--", SERIAL, "inspect-libraries")
     assert len(summaries(workspace.finish(process, timeout=20).stderr)) == 1
+
+
+def test_the_summary_stays_out_of_a_file_that_took_the_place_of_standard_error(workspace):
+    workspace.trace_serial(SERIAL, "reuse-stderr", "results")
+    assert (workspace.path / "results").read_text() == "result 42\n"
+    assert (workspace.runs()[0] / "summary.txt").exists()

@@ -175,6 +175,7 @@ static void decide(void)
 {
     if (getauxval(AT_SECURE))
         return;
+    gt_note_standard_error();
     gt_program_identify(&program);
     /* A shell has its own setenv, which is not ready yet. */
     if (!program.is_shell)

@@ -51,6 +51,7 @@ void gt_print_summary(const char *folder, bool is_wanted, bool await_ranks)
 {
     char reporter[PATH_MAX];
     char mode[32];
+    is_wanted = is_wanted && gt_has_standard_error();
     gt_format(mode, sizeof mode, "--at-exit=%s%s", is_wanted ? "print" : "quiet",
               await_ranks ? ",await" : "");
     char *const arguments[] = { reporter, "report", "--brief", mode, (char *)folder, NULL };

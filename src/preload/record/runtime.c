@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -19,6 +20,7 @@
 GT_THREAD_LOCAL bool gt_is_helper_thread;
 
 static _Atomic uint64_t helper_cpu_ns;
+static bool began_without_standard_error;
 
 gt_function gt_find_function(void *library, const char *name)
 {
@@ -41,6 +43,17 @@ gt_function gt_next_function(_Atomic(gt_function) *cache, const char *name)
         errno = saved_errno;
     }
     return next;
+}
+
+void gt_note_standard_error(void)
+{
+    began_without_standard_error = fcntl(STDERR_FILENO, F_GETFD) < 0;
+}
+
+/* The stream outlives fclose, and then has no descriptor. */
+bool gt_has_standard_error(void)
+{
+    return !began_without_standard_error && fileno(stderr) >= 0;
 }
 
 /* If nobody reads standard error any more, the SIGPIPE is ours and must not end the program. */
@@ -71,7 +84,8 @@ void gt_say(const char *format, ...)
         if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
             line[length] = '?';
     line[length++] = '\n';
-    write_without_sigpipe(line, length);
+    if (gt_has_standard_error())
+        write_without_sigpipe(line, length);
     errno = saved_errno;
 }
 

@@ -17,6 +17,10 @@ gt_function gt_find_function(void *library, const char *name);
 /* The definition that one of our hooks hides, looked up once. Keeps errno. */
 gt_function gt_next_function(_Atomic(gt_function) *cache, const char *name);
 
+/* Once standard error is closed, its descriptor goes to the next file that the program opens. */
+void gt_note_standard_error(void);
+bool gt_has_standard_error(void);
+
 /* Prints "gputrace: ..." as one line on standard error. Keeps errno. */
 GT_PRINTF(1) void gt_say(const char *format, ...);
 
