@@ -46,12 +46,16 @@ GT_INLINE uint64_t gt_call_open(struct gt_thread *thread, uint32_t path, const v
     return start;
 }
 
-GT_INLINE void gt_call_close(struct gt_thread *thread, const struct gt_event *call)
+/* The end comes apart from the event: copying a word that was stored a moment ago would stall. */
+GT_INLINE void gt_call_close(struct gt_thread *thread, const struct gt_event *call, uint64_t end)
 {
-    gt_lane_append(&thread->lane, *call);
+    struct gt_event *slot = gt_lane_reserve(&thread->lane);
+    *slot = *call;
+    slot->end = end;
+    gt_lane_commit(&thread->lane);
     /* After the append, so that the drain sees the call open, recorded or both. */
     atomic_store_explicit(&thread->open_call, 0, memory_order_release);
     thread->call_frame = NULL;
-    if (gt_reading_is_due(thread, call->end))
+    if (gt_reading_is_due(thread, end))
         gt_take_reading(thread, true);
 }

@@ -144,7 +144,7 @@ static void close_call(struct gt_thread *thread)
     if (current.event.details.flags & GT_NESTED)
         gt_lane_append(&thread->lane, current.event);
     else
-        gt_call_close(thread, &current.event);
+        gt_call_close(thread, &current.event, current.event.end);
 }
 
 static void enter(struct gt_thread *thread, const struct gt_cuda_procedure *procedure,

@@ -59,6 +59,8 @@ bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_procedure *proce
         pass_unrecorded(call);
         return false;
     }
+    call->event =
+        (struct gt_event){ .kind = GT_EVENT_CALL, .details = { .count = 1, .peer = GT_NO_PEER } };
     call->event.path = gt_path_of_call(thread, &procedure->callee, hook_frame);
     if (gt_unlikely(gt_is_foreign_call(call->event.path, procedure, hook_frame))) {
         pass_unrecorded(call);
@@ -79,10 +81,7 @@ int gt_mpi_leave(struct gt_mpi_call *call, int result)
     /* MPICH 5 returns from MPI_Abort, and is killed a moment later. The call stays the last one. */
     if (gt_unlikely(procedure->kind == GT_MPI_ABORT) && result == GT_MPI_SUCCESS)
         return result;
-    event->end = gt_ticks();
-    event->kind = GT_EVENT_CALL;
-    event->serial = 0;
-    event->details = (struct gt_details){ .count = 1, .peer = GT_NO_PEER };
+    uint64_t end = call->end = gt_ticks();
     call->result = result;
 
     /* After an error in one of several requests, the others may still have completed. */
@@ -94,6 +93,6 @@ int gt_mpi_leave(struct gt_mpi_call *call, int result)
         kinds[procedure->kind].after(call);
         *call->thread->errno_location = saved_errno;
     }
-    gt_call_close(call->thread, event);
+    gt_call_close(call->thread, event, end);
     return result;
 }

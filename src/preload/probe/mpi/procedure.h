@@ -75,6 +75,7 @@ struct gt_mpi_call {
     gt_word *arguments;
     struct gt_thread *thread;
     struct gt_event event;
+    uint64_t end;
     int result;
     uint32_t posted_before; /* the number of the latest request when the call began */
     gt_word handle;         /* one that the call may overwrite */
@@ -145,7 +146,7 @@ static inline void gt_record_message(const struct gt_mpi_call *call, uint32_t pa
                                      struct gt_details details)
 {
     gt_lane_append(&call->thread->lane, (struct gt_event){ .kind = GT_EVENT_MESSAGE,
-                                                           .start = call->event.end,
+                                                           .start = call->end,
                                                            .path = path,
                                                            .serial = serial,
                                                            .details = details });
