@@ -158,6 +158,26 @@ static void reuse_standard_error(char **arguments)
     REQUIRE(results && fputs("result 42\n", results) >= 0 && fflush(results) == 0);
 }
 
+static void compute_for(double seconds)
+{
+    for (double end = wall_clock() + seconds; wall_clock() < end;)
+        continue;
+}
+
+static void block_signals(char **arguments)
+{
+    (void)arguments;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    REQUIRE(sigprocmask(SIG_BLOCK, &all, &before) == 0);
+    compute_for(0.1);
+    REQUIRE(sigtimedwait(&all, NULL, &(struct timespec){ 0 }) == -1 && errno == EAGAIN);
+    REQUIRE(sigprocmask(-1, &all, NULL) == -1 && errno == EINVAL);
+    REQUIRE(pthread_sigmask(SIG_SETMASK, &before, NULL) == 0);
+    compute_for(0.2);
+}
+
 int main(int count, char **arguments)
 {
     static const struct test_case cases[] = {
@@ -169,6 +189,7 @@ int main(int count, char **arguments)
         { "killed", get_killed },
         { "broken-stderr", lose_standard_error },
         { "chdir", change_folder },
+        { "block-signals", block_signals },
         { "exit-in-malloc", exit_in_malloc },
         { "exit-in-marks", exit_in_marks },
         { "inspect-libraries", inspect_libraries },

@@ -111,3 +111,10 @@ def test_the_example_gives_the_same_answer_traced(workspace, gpu):
     assert "check passed" in traced.stdout
     launching = [p for p in only_rank(workspace)["phases"] if p["time_s"]["gpu_compute"] > 0]
     assert any("solve_heads" in phase["path"] for phase in launching)
+
+
+def test_a_program_that_finds_no_gpu_computes_on_the_host(workspace, gpu):
+    command = mpirun(1, BUILD / "examples" / "aquifer", 64, 64, 32, 20)
+    assert "1 on the host" in workspace.trace(*command, CUDA_VISIBLE_DEVICES="").stdout
+    step = phases(only_rank(workspace))["step"]
+    assert step["time_s"]["host_compute"] == approx(step["elapsed_s"], rel=0.05)

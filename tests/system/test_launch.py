@@ -190,7 +190,8 @@ def test_the_library_needs_only_libc(workspace):
 
 
 def test_the_library_exports_only_its_hooks(workspace):
-    hooks = r"p?mpi_\w+|kokkosp_\w+|gputrace_hook_\w+|InitializeInjection\w*|dlclose|pthread_create"
+    hooks = r"p?mpi_\w+|kokkosp_\w+|gputrace_hook_\w+|InitializeInjection\w*"
+    hooks += "|dlclose|pthread_create|pthread_sigmask|sigprocmask"
     table = workspace.run("nm", "--dynamic", "--defined-only", LIBRARY).stdout
     names = [line.split()[-1] for line in table.splitlines()]
     assert "MPI_Send" in names
@@ -215,3 +216,14 @@ def test_the_summary_stays_out_of_a_file_that_took_the_place_of_standard_error(w
     workspace.trace_serial(SERIAL, "reuse-stderr", "results")
     assert (workspace.path / "results").read_text() == "result 42\n"
     assert (workspace.runs()[0] / "summary.txt").exists()
+
+
+def test_no_sample_is_left_pending_for_a_thread_that_blocks_signals(workspace):
+    workspace.trace_serial(SERIAL, "block-signals")
+    assert workspace.report()["hot_lines"], "sampling did not resume"
+
+
+def test_run_says_why_an_interpreter_of_the_systems_was_not_traced(workspace):
+    result = workspace.gputrace("run", "--", "/usr/bin/python3", "-c", "pass")
+    assert "only once it initialises MPI or CUDA" in result.stderr
+    assert workspace.runs() == []

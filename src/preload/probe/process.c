@@ -254,9 +254,21 @@ __attribute__((constructor)) static void on_load(int count, char **arguments)
     gt_process_wake();
 }
 
+/* Whoever types `gputrace run -- python3 ...` expects to hear something. */
+static bool was_passed_over(void)
+{
+    return config.mode != GT_MODE_OFF && config.summary && program.is_system &&
+           !program.is_launcher && !gt_names.paths.count && is_command_of_run() &&
+           gt_program_may_use_gpu(&program);
+}
+
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
     int saved_errno = errno;
+    if (was_passed_over())
+        gt_say("%s is one of the system's programs, so it is traced only once it initialises MPI "
+               "or CUDA",
+               program.path);
     gt_recorder_finish(!is_aborting);
     if (owner_pid == getpid()) {
         if (gt_run_folder_remove_if_empty(&folder))

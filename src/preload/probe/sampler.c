@@ -40,15 +40,33 @@ static void take_sample(int signal, siginfo_t *info, void *context)
         gt_bell_ring(&gt_drain_bell);
 }
 
+/* What was left of the period is kept, so a thread that often blocks signals is still sampled. */
+static void set_paused(struct gt_thread *thread, bool is_paused)
+{
+    if (!thread || !thread->has_sample_timer || is_paused == (thread->paused_sample_ns != 0))
+        return;
+    int saved_errno = errno;
+    struct itimerspec schedule = { gt_timespec(period_ns), gt_timespec(thread->paused_sample_ns) };
+    struct itimerspec before;
+    /* It fails in the child of a vfork, which shares this memory but has no timers. */
+    if (timer_settime(thread->sample_timer, 0, &schedule, &before) == 0)
+        thread->paused_sample_ns = is_paused ? 1 + (uint64_t)before.it_value.tv_sec * GT_SECOND +
+                                                   (uint64_t)before.it_value.tv_nsec
+                                             : 0;
+    errno = saved_errno;
+}
+
 static void start_timer(struct gt_thread *thread)
 {
     struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sample_signal };
     event._sigev_un._tid = thread->system_id;
-    struct itimerspec schedule = { gt_timespec(period_ns), gt_timespec(period_ns) };
     if (!period_ns || timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &thread->sample_timer) != 0)
         return;
     thread->has_sample_timer = true;
-    timer_settime(thread->sample_timer, 0, &schedule, NULL);
+    thread->paused_sample_ns = period_ns;
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    set_paused(thread, sigismember(&blocked, sample_signal));
 }
 
 static void stop_timer(struct gt_thread *thread)
@@ -138,4 +156,49 @@ GT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
     if (result != 0)
         free(start);
     return result;
+}
+
+typedef int mask_function(int how, const sigset_t *set, sigset_t *before);
+
+/*
+ * A thread that blocks our signal is not sampled meanwhile. The signal would stay pending, and
+ * then come out of a sigwait, or cut short a ppoll that unblocks it.
+ */
+static int change_mask(mask_function *change, int how, const sigset_t *set, sigset_t *before)
+{
+    bool names_ours = set && sigismember(set, sample_signal);
+    bool unblocks = names_ours ? how == SIG_UNBLOCK : set && how == SIG_SETMASK;
+    if (names_ours && (how == SIG_BLOCK || how == SIG_SETMASK))
+        set_paused(gt_current_thread, true);
+    int result = change(how, set, before);
+    if (unblocks && result == 0)
+        set_paused(gt_current_thread, false);
+    return result;
+}
+
+static mask_function *next_pthread_sigmask(void)
+{
+    static _Atomic(gt_function) next;
+    return (mask_function *)gt_next_function(&next, "pthread_sigmask");
+}
+
+/* Both hooks may be called from a signal handler, where it is too late to look anything up. */
+__attribute__((constructor)) static void find_mask_function(void)
+{
+    next_pthread_sigmask();
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
+GT_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *before)
+{
+    return change_mask(next_pthread_sigmask(), how, set, before);
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
+GT_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *before)
+{
+    int cause = change_mask(next_pthread_sigmask(), how, set, before);
+    if (cause)
+        errno = cause;
+    return cause ? -1 : 0;
 }

@@ -34,6 +34,7 @@ struct gt_thread {
     uintptr_t stack_top;
     timer_t sample_timer;
     _Atomic bool has_sample_timer;
+    uint64_t paused_sample_ns;  /* until the next sample, while the timer is stopped; else 0 */
     int *errno_location;        /* saves a call into libc on every event */
     gt_bytes scratch;           /* for the MPI call in progress */
     struct gt_map launch_paths; /* a CUDA call and a kernel to the path of the launch */
