@@ -50,3 +50,16 @@ def test_copies_of_a_serial_program_are_ranks_through_a_wrapper(workspace, mpi, 
         pytest.skip(f"needs {wrapper[0]}")
     command = mpi.launch(2, *wrapper, program("serial_fortran"))
     assert_one_run(workspace, workspace.trace(*command, **mpi.environment), ["serial_fortran"] * 2)
+
+
+def test_a_launchers_daemon_that_initialises_cuda_is_no_rank(workspace):
+    """The driver makes this call from cuInit, which Open MPI reaches through hwloc."""
+    source = workspace.path / "daemon.c"
+    source.write_text(
+        "#include <dlfcn.h>\n"
+        'int main(void) { return !((int (*)(void))dlsym(0, "InitializeInjection"))(); }\n'
+    )
+    for name, runs in (("orted", 0), ("solver", 1)):
+        workspace.run("cc", source, "-o", name, "-ldl")
+        workspace.trace(f"./{name}")
+        assert len(workspace.runs()) == runs

@@ -214,7 +214,9 @@ void gt_process_wake(void)
 
 static void become_initialised_rank(void)
 {
-    if (config.mode != GT_MODE_OFF && !program.is_launcher && !gt_names.paths.count)
+    /* Launchers and their daemons initialise CUDA too, to list the GPUs. */
+    if (config.mode != GT_MODE_OFF && !program.is_launcher && !program.is_daemon &&
+        !gt_names.paths.count)
         become_rank(GT_RANK_INITIALISED);
 }
 

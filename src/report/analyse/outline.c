@@ -69,6 +69,19 @@ static bool shows_functions_under(const struct chooser *chooser, uint32_t id)
     return id == 0 && marked_ns <= (time_of(chooser, 0) - phase->times.state_ns[GT_STARTUP]) / 2;
 }
 
+/* Two chains that end in one function would read the same, so they keep their own names. */
+static uint32_t phase_to_show(const struct chooser *chooser, uint32_t id)
+{
+    const struct gt_phase *phase = phase_at(chooser, id);
+    uint32_t end = end_of_chain(chooser, id);
+    for (uint32_t other = phase_at(chooser, phase->parent)->first_child; other && end != id;
+         other = phase_at(chooser, other)->next_sibling)
+        if (other != id && is_share(chooser, time_of(chooser, other), least_detailed_share) &&
+            phase_at(chooser, end_of_chain(chooser, other))->name == phase_at(chooser, end)->name)
+            return id;
+    return end;
+}
+
 static void offer_children(struct chooser *chooser, size_t parent)
 {
     uint32_t id = chooser->choices.items[parent].phase;
@@ -77,7 +90,7 @@ static void offer_children(struct chooser *chooser, size_t parent)
     for (uint32_t child = phase_at(chooser, id)->first_child; child;
          child = phase_at(chooser, child)->next_sibling) {
         const struct gt_phase *phase = phase_at(chooser, child);
-        struct choice choice = { .phase = end_of_chain(chooser, child),
+        struct choice choice = { .phase = phase_to_show(chooser, child),
                                  .parent = parent,
                                  .is_mark = phase->kind == GT_PHASE_MARK };
         choice.ns = time_of(chooser, choice.phase);

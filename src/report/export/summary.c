@@ -31,9 +31,10 @@ static struct highlight top_row(const struct gt_run *run, enum gt_table table, c
         else if (row->wait_ns)
             detail = gt_stringf(", %s of it waiting", gt_percent(row->wait_ns, row->time_ns));
         uint64_t calls = gt_max(gt_mean(run, row->calls), row->calls > 0);
-        return (struct highlight){ row->time_ns,
-                                   gt_stringf("%s%s, %s%s", kind, gt_fit_name(row->name, 36),
-                                              gt_counted(calls, "call"), detail) };
+        return (struct highlight){
+            row->time_ns, gt_stringf("%s%s, %s%s", kind, gt_fit_name(row->name, 36),
+                                     calls ? gt_counted(calls, "call") : "unfinished", detail)
+        };
     }
     return (struct highlight){ 0 };
 }
