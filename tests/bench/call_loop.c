@@ -1,7 +1,7 @@
 /*
  * Times the cheapest calls that a tracer must record, made from deep in the stack.
  *
- *     call-loop send|mark COUNT
+ *     call-loop send|mark|spin COUNT
  */
 #include <gputrace.h>
 
@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 typedef void loop_function(long count);
 
@@ -26,6 +27,29 @@ static void mark_empty_phase(long count)
     for (long i = 0; i < count; i++) {
         gputrace_begin("empty");
         gputrace_end();
+    }
+}
+
+static long long now_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/*
+ * Runs until it has had the core for this long. That is a fixed amount of work which does not
+ * depend on the processor's pace, so it shows an overhead far smaller than that pace varies by.
+ */
+static void spin(long milliseconds)
+{
+    const long long interrupted_ns = 1000;
+    long long left_ns = milliseconds * 1000000LL;
+    for (long long before = now_ns(); left_ns > 0;) {
+        long long after = now_ns();
+        if (after - before < interrupted_ns)
+            left_ns -= after - before;
+        before = after;
     }
 }
 
@@ -53,6 +77,8 @@ static loop_function *find_loop(const char *name)
 {
     if (strcmp(name, "send") == 0)
         return send_to_nobody;
+    if (strcmp(name, "spin") == 0)
+        return spin;
     return strcmp(name, "mark") == 0 ? mark_empty_phase : NULL;
 }
 
@@ -72,7 +98,7 @@ int main(int argc, char **argv)
     const long count = loop ? parse_count(argv[2]) : 0;
 
     if (count < 1) {
-        (void)fputs("usage: call-loop send|mark COUNT\n", stderr);
+        (void)fputs("usage: call-loop send|mark|spin COUNT\n", stderr);
         return 2;
     }
     MPI_Init(&argc, &argv);

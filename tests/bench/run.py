@@ -190,11 +190,22 @@ CASES = (
         group="sampling",
         title="the time steps of the example solver, on the host",
         program="examples/aquifer",
+        # Small enough to stay in cache: the pace of memory varies by more than sampling costs.
+        arguments=("32", "32", "32", "150"),
         settings={"CUDA_VISIBLE_DEVICES": ""},
         timer="step",
         columns=(UNTRACED, GPUTRACE_UNSAMPLED, GPUTRACE),
         ratios=((GPUTRACE, UNTRACED), (GPUTRACE, GPUTRACE_UNSAMPLED)),
         expected=lambda _: {"phase check": 1},
+    ),
+    Case(
+        group="sampling",
+        title="one second of uninterrupted work, 20 frames deep",
+        program="tests/bench/call-loop",
+        arguments=("spin", "1000"),
+        columns=(UNTRACED, GPUTRACE_UNSAMPLED, GPUTRACE),
+        ratios=((GPUTRACE, UNTRACED), (GPUTRACE, GPUTRACE_UNSAMPLED)),
+        expected=lambda _: {"MPI_Init": 1},
     ),
 )
 GROUPS = tuple(dict.fromkeys(case.group for case in CASES))

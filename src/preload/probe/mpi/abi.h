@@ -81,8 +81,10 @@ static inline gt_word gt_handle(gt_word argument)
 
 static inline gt_word gt_handle_at(const void *handles, size_t index)
 {
-    return gt_abi.handle_size == sizeof(gt_word) ? ((const gt_word *)handles)[index]
-                                                 : ((const uint32_t *)handles)[index];
+    typedef uint32_t __attribute__((may_alias)) int_handle;
+    typedef gt_word __attribute__((may_alias)) word_handle;
+    return gt_abi.handle_size == sizeof(gt_word) ? ((const word_handle *)handles)[index]
+                                                 : ((const int_handle *)handles)[index];
 }
 
 struct gt_status_fields {

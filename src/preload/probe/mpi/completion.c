@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-static size_t request_count(const struct gt_mpi_call *call)
+GT_INLINE size_t request_count(const struct gt_mpi_call *call)
 {
     uint8_t number = call->procedure->request_count;
     int count = number ? gt_int_argument(call, number) : 1;
@@ -25,15 +25,12 @@ static GT_COLD bool grow_scratch(gt_bytes *scratch, size_t size)
     return grown;
 }
 
-/* The handles are copied, because the call sets those that complete to MPI_REQUEST_NULL. */
-void gt_before_request_call(struct gt_mpi_call *call)
+static void copy_handle_array(struct gt_mpi_call *call, size_t count)
 {
     const struct gt_mpi_procedure *procedure = call->procedure;
-    size_t count = request_count(call);
     size_t status_bytes = has_status_array(procedure) ? count * GT_MPI_MAX_STATUS : 0;
     size_t needed = status_bytes + count * sizeof(gt_word);
     gt_bytes *scratch = &call->thread->scratch;
-    call->posted_before = gt_latest_request_number();
     call->handles = NULL;
     if (count == 0 || (needed > scratch->capacity && !grow_scratch(scratch, needed)))
         return;
@@ -45,6 +42,21 @@ void gt_before_request_call(struct gt_mpi_call *call)
         gt_keep_status(call);
     else if (gt_argument(call, procedure->status) == gt_abi.status_ignore)
         call->arguments[procedure->status - 1] = (gt_word)scratch->items;
+}
+
+/* The handles are copied, because the call sets those that complete to MPI_REQUEST_NULL. */
+void gt_before_request_call(struct gt_mpi_call *call)
+{
+    size_t count = request_count(call);
+    call->posted_before = gt_latest_request_number();
+    if (count != 1) {
+        copy_handle_array(call, count);
+        return;
+    }
+    /* Polling loops mostly test one request, which fits in the call itself. */
+    call->handle = gt_handle_behind(call, call->procedure->request);
+    call->handles = &call->handle;
+    gt_keep_status(call);
 }
 
 /* All that is known is what was asked for, so the buffer is taken to have been filled. */

@@ -7,7 +7,8 @@ static const size_t max_requests = 1 << 20;
 static GT_VEC(struct gt_request) entries;
 static uint32_t first_unused;
 static struct gt_map newest_by_handle;
-static _Atomic uint32_t latest_number;
+
+_Atomic uint32_t gt_request_counter;
 
 static struct gt_request *entry_at(uint32_t link)
 {
@@ -17,13 +18,8 @@ static struct gt_request *entry_at(uint32_t link)
 uint32_t gt_next_request_number(void)
 {
     /* 0 means no request. */
-    uint32_t number = atomic_fetch_add_explicit(&latest_number, 1, memory_order_relaxed) + 1;
-    return number ? number : atomic_fetch_add(&latest_number, 1) + 1;
-}
-
-uint32_t gt_latest_request_number(void)
-{
-    return atomic_load_explicit(&latest_number, memory_order_relaxed);
+    uint32_t number = atomic_fetch_add_explicit(&gt_request_counter, 1, memory_order_relaxed) + 1;
+    return number ? number : atomic_fetch_add(&gt_request_counter, 1) + 1;
 }
 
 static uint32_t take_unused(void)

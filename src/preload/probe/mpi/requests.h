@@ -20,9 +20,14 @@ struct gt_request {
     bool lacks_status;
 };
 
+extern _Atomic uint32_t gt_request_counter;
+
 uint32_t gt_next_request_number(void);
 /* Requests entered after this is read cannot be the ones that a call begun now completes. */
-uint32_t gt_latest_request_number(void);
+static inline uint32_t gt_latest_request_number(void)
+{
+    return atomic_load_explicit(&gt_request_counter, memory_order_relaxed);
+}
 
 void gt_request_add(gt_word handle, struct gt_request request);
 /* Removes the newest request with this handle whose number is at most latest. */
