@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -28,6 +29,7 @@ static struct gt_fold fold;
 static GT_VEC(struct gt_thread *) threads;
 static struct gt_thread *lead; /* NULL once it has ended */
 static uint16_t next_index;
+static bool has_spare_core; /* without one, waking the fold thread only adds two context switches */
 static _Atomic bool main_has_ended;
 static _Atomic uint64_t reading_interval;
 
@@ -287,7 +289,7 @@ void gt_lane_make_room(struct gt_lane *lane)
         lane->tail = head;
     else if (head - lane->tail == lane->capacity)
         gt_drain();
-    else if (head - lane->tail >= lane->capacity / 2)
+    else if (head - lane->tail >= lane->capacity / 2 && has_spare_core)
         gt_bell_ring(&gt_drain_bell);
     uint32_t tail = lane->tail;
     lane->limit = tail + (head - tail < lane->capacity / 2 ? lane->capacity / 2 : lane->capacity);
@@ -357,6 +359,8 @@ bool gt_drain_checkpoint(bool is_final, struct gt_snapshot *snapshot)
 
 bool gt_drain_start(const struct gt_timebase *started)
 {
+    cpu_set_t cores;
+    has_spare_core = sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
     timebase = *started;
     gt_gpu_lane.capacity = GPU_LANE_EVENTS;
     gt_gpu_lane.events = calloc(GPU_LANE_EVENTS, sizeof(struct gt_event));

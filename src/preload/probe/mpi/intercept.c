@@ -13,6 +13,7 @@ static const struct {
     [GT_MPI_INIT] = { gt_before_init, gt_after_init },
     [GT_MPI_FINALIZE] = { gt_before_finalize, NULL },
     [GT_MPI_POINT_TO_POINT] = { gt_before_point_to_point, gt_after_point_to_point },
+    [GT_MPI_SEND] = { NULL, gt_after_send },
     [GT_MPI_PROBE] = { gt_keep_status, gt_after_probe },
     [GT_MPI_POLL] = { NULL, gt_after_poll },
     [GT_MPI_COMPLETE] = { gt_before_request_call, gt_after_complete },

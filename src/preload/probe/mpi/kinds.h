@@ -21,6 +21,7 @@ void gt_before_finalize(struct gt_mpi_call *call);
 
 void gt_before_point_to_point(struct gt_mpi_call *call);
 void gt_after_point_to_point(struct gt_mpi_call *call);
+void gt_after_send(struct gt_mpi_call *call);
 void gt_after_poll(struct gt_mpi_call *call);
 void gt_after_probe(struct gt_mpi_call *call);
 

@@ -87,6 +87,19 @@ static void receive_matched(struct gt_mpi_call *call)
         add_arrival(call);
 }
 
+void gt_after_send(struct gt_mpi_call *call)
+{
+    const struct gt_mpi_procedure *procedure = call->procedure;
+    if (!has_peer(call, &procedure->send))
+        return;
+    struct gt_comm *comm = gt_comm_find(gt_handle_argument(call, procedure->comm));
+    if (!comm)
+        return;
+    call->event.details = describe_send(call, comm);
+    if (procedure->request)
+        gt_request_post(call, NULL);
+}
+
 void gt_after_point_to_point(struct gt_mpi_call *call)
 {
     const struct gt_mpi_procedure *procedure = call->procedure;
@@ -110,9 +123,7 @@ void gt_after_point_to_point(struct gt_mpi_call *call)
         call->event.details = envelope_from_status(call, comm, GT_RECEIVES);
         add_arrival(call);
     } else {
-        call->event.details = describe_send(call, comm);
-        if (procedure->request)
-            gt_request_post(call, NULL);
+        gt_after_send(call);
     }
 }
 

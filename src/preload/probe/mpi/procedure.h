@@ -11,6 +11,7 @@ enum gt_mpi_kind {
     GT_MPI_FINALIZE,
     GT_MPI_ABORT,
     GT_MPI_POINT_TO_POINT,
+    GT_MPI_SEND,
     GT_MPI_PROBE,
     GT_MPI_POLL,
     GT_MPI_COMPLETE,
