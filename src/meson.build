@@ -46,6 +46,7 @@ preload_sources = files(
   'preload/record/calls.c',
   'preload/record/drain.c',
   'preload/record/facts.c',
+  'preload/record/gpu_work.c',
   'preload/record/marks.c',
   'preload/record/modules.c',
   'preload/record/names.c',

@@ -1,6 +1,8 @@
 #include "preload/record/drain.h"
 
 #include "common/fold/fold.h"
+#include "preload/record/absence.h"
+#include "preload/record/gpu_work.h"
 #include "preload/record/timeline.h"
 
 #include <errno.h>
@@ -12,13 +14,10 @@
 enum {
     MAX_THREADS = 4096,
     GPU_LANE_EVENTS = 1 << 13,
-    WORK_PATHS = 1 << 10,
 };
 
 static const uint64_t first_slice_ns = 64 * GT_MICROSECOND;
 static const uint64_t reading_interval_ns = 250 * GT_MICROSECOND;
-/* Less than this off the core is the noise of reading two clocks. */
-static const uint64_t least_blocked_ns = 5 * GT_MICROSECOND;
 
 struct gt_bell gt_drain_bell;
 struct gt_lane gt_gpu_lane;
@@ -33,10 +32,7 @@ static bool has_spare_core; /* without one, waking the fold thread only adds two
 static _Atomic bool main_has_ended;
 static _Atomic uint64_t reading_interval;
 
-static struct {
-    uint64_t time_ns;
-    uint64_t busy_ns;
-} last_reading;
+static struct gt_reading last_reading;
 
 static GT_THREAD_LOCAL sigset_t mask_before_lock;
 
@@ -92,23 +88,12 @@ static void emit_rare(const struct gt_event *event)
     emit(event);
 }
 
-/* How much of the time since the last reading the lead thread was off its core. */
-static uint64_t note_reading(uint64_t time_ns, uint64_t busy_ns)
-{
-    if (time_ns < last_reading.time_ns)
-        return 0;
-    uint64_t absent_ns =
-        gt_excess(time_ns - last_reading.time_ns, gt_excess(busy_ns, last_reading.busy_ns));
-    last_reading.time_ns = time_ns;
-    last_reading.busy_ns = busy_ns;
-    return absent_ns < least_blocked_ns ? 0 : absent_ns;
-}
-
 static void drain_other(struct gt_thread *thread, struct gt_event *event)
 {
     struct gt_drained *drained = &thread->drained;
     if (event->kind == GT_EVENT_PROGRESS) {
-        uint64_t absent_ns = thread == lead ? note_reading(event->start, event->details.sent) : 0;
+        struct gt_reading reading = { event->start, event->details.sent };
+        uint64_t absent_ns = thread == lead ? gt_absence_since(&last_reading, reading) : 0;
         if (absent_ns == 0 || (event->details.flags & GT_NESTED))
             return;
         event->details = (struct gt_details){ .received = absent_ns };
@@ -202,38 +187,6 @@ static void drain_thread(struct gt_thread *thread, uint32_t head)
     }
 }
 
-/* The path of GPU work under the call that launched it. What MPI launches is communication. */
-static uint32_t path_under_launch(uint32_t launch, uint32_t work)
-{
-    static struct {
-        uint32_t launch, work, path;
-    } recent[WORK_PATHS];
-    size_t slot = gt_hash_pair(launch, work) % WORK_PATHS;
-    if (recent[slot].launch != launch || recent[slot].work != work) {
-        struct gt_path path = *gt_path(work);
-        path.parent = gt_path(launch)->parent;
-        path.detail = gt_path(launch)->detail;
-        if (path.detail & GT_WORK_OF_MPI)
-            path.state = GT_COMMUNICATION;
-        recent[slot].launch = launch;
-        recent[slot].work = work;
-        recent[slot].path = gt_intern_leaf(path);
-    }
-    return recent[slot].path;
-}
-
-static void tie_to_launch(struct gt_event *work)
-{
-    const struct gt_launch *launch = gt_launches_find(&fold.launches, work->serial);
-    if (!launch)
-        return;
-    work->path = path_under_launch(launch->path, work->path);
-    /* GPU times are interpolated, and can seem to precede the launch. */
-    uint64_t too_early = gt_excess(launch->time, work->start);
-    work->start += too_early;
-    work->end += too_early;
-}
-
 static void drain_gpu(uint32_t head)
 {
     struct gt_lane *lane = &gt_gpu_lane;
@@ -242,7 +195,7 @@ static void drain_gpu(uint32_t head)
         event->start = gt_excess(event->start, timebase.origin_ns);
         event->end = gt_excess(event->end, timebase.origin_ns);
         if (event->kind == GT_EVENT_WORK)
-            tie_to_launch(event);
+            gt_tie_to_launch(&fold.launches, event);
         emit_rare(event);
     }
     atomic_store_explicit(&lane->tail, head, memory_order_release);
@@ -334,7 +287,8 @@ static void advance_to_now(struct gt_snapshot *snapshot)
     for (size_t i = 0; i < snapshot->threads.count; i++) {
         const struct gt_thread_row *row = &snapshot->threads.items[i];
         if (threads.items[i] == lead)
-            note_progress(row, now_ns, note_reading(now_ns, busy_ns));
+            note_progress(row, now_ns,
+                          gt_absence_since(&last_reading, (struct gt_reading){ now_ns, busy_ns }));
         else if (row->open_call)
             note_progress(row, now_ns, 0);
         threads.items[i]->drained.open_call = (uint32_t)row->open_call;
