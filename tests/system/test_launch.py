@@ -227,3 +227,9 @@ def test_run_says_why_an_interpreter_of_the_systems_was_not_traced(workspace):
     result = workspace.gputrace("run", "--", "/usr/bin/python3", "-c", "pass")
     assert "only once it initialises MPI or CUDA" in result.stderr
     assert workspace.runs() == []
+
+
+def test_the_report_says_when_another_tool_has_cuda(workspace):
+    result = workspace.trace(program("serial_fortran"), CUDA_INJECTION64_PATH="/opt/tool/inject.so")
+    assert result.stderr.count("CUDA is not traced") == 1
+    assert any("CUDA_INJECTION64_PATH" in note for note in workspace.report()["notes"])

@@ -118,6 +118,23 @@ static void become_launcher(void)
         gt_launcher_pass_on(program.name);
 }
 
+void gt_process_cannot_trace_cuda(const char *cause)
+{
+    uint32_t text = gt_intern_text(cause);
+    gt_facts_lock()->process.gpu_problem_text = text;
+    gt_facts_unlock();
+    if (gt_process_speaks_for_job())
+        gt_say("CUDA is not traced: %s", cause);
+}
+
+/* The driver loads one tool, and will never call us. */
+static void note_other_cuda_tool(void)
+{
+    const char *tool = getenv("CUDA_INJECTION64_PATH");
+    if (tool && !gt_starts_with(gt_base_name(tool), "libgputrace."))
+        gt_process_cannot_trace_cuda("another tool has set CUDA_INJECTION64_PATH; run without it");
+}
+
 static void become_rank(enum gt_rank_reason reason)
 {
     struct gt_error error;
@@ -142,7 +159,9 @@ static void become_rank(enum gt_rank_reason reason)
     if (!gt_recorder_start(&setup, &error)) {
         step_aside(&error);
         owner_pid = 0;
+        return;
     }
+    note_other_cuda_tool();
 }
 
 static bool is_command_of_run(void)

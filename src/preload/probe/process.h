@@ -16,5 +16,8 @@ void gt_process_set_rank(uint64_t rank, uint64_t world_size, bool was_spawned);
 /* Saves the totals, as the process may end without another chance. */
 void gt_process_aborting(void);
 
+/* Says so in one line, and in the report. */
+void gt_process_cannot_trace_cuda(const char *cause);
+
 /* One rank tells of a problem that all of them will have. */
 bool gt_process_speaks_for_job(void);

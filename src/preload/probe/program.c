@@ -13,7 +13,8 @@ static const char shells[] = "sh bash dash zsh ksh ksh93 mksh csh tcsh fish busy
 static const char launchers[] =
     "mpirun mpirun.* mpiexec mpiexec.* orterun prterun prun oshrun srun "
     "jsrun aprun mpirun_rsh";
-static const char daemons[] = "orted prted prte hydra_* pmi_proxy slurmstepd* slurmd* gputrace";
+static const char daemons[] = "orted prted prte hydra_* pmi_proxy slurmstepd* slurmd* gputrace "
+                              "nsys nsys-launcher ncu";
 static const char wrappers[] = "env numactl taskset hwloc-bind nice time timeout stdbuf unshare";
 static const char fortran_runtimes[] = "libgfortran* libifcore* libnvf.* libpgf90* libflang* "
                                        "libFortranRuntime* libxlf90* libf.so*";

@@ -5,7 +5,7 @@
  */
 #include "common/base/text.h"
 #include "preload/probe/process.h"
-#include "preload/record/facts.h"
+
 #include "preload/record/thread.h"
 
 #include <errno.h>
@@ -44,13 +44,8 @@ int InitializeInjection(void)
     unsigned traps = gt_mask_float_traps();
     struct gt_error error;
     if (!atomic_exchange(&was_called, true) && gt_process_becomes_rank() &&
-        !start_tracing(__builtin_frame_address(0), &error)) {
-        uint32_t text = gt_intern_text(error.message);
-        gt_facts_lock()->process.gpu_problem_text = text;
-        gt_facts_unlock();
-        if (gt_process_speaks_for_job())
-            gt_say("CUDA is not traced: %s", error.message);
-    }
+        !start_tracing(__builtin_frame_address(0), &error))
+        gt_process_cannot_trace_cuda(error.message);
     gt_restore_float_traps(traps);
     errno = saved_errno;
     return 1;
