@@ -96,7 +96,7 @@ char **gt_parse_flags(const struct gt_command *command, const struct gt_flag *fl
     const char *letters = stops_at_operand ? "+:h" : ":h";
     for (int result;
          (result = getopt_long(count, arguments, letters, options.items, NULL)) != -1;) {
-        if ((size_t)(result - FIRST_FLAG) < all.count) {
+        if (result >= FIRST_FLAG && all.items) {
             apply_flag(command, all.items[result - FIRST_FLAG], settings);
             continue;
         }

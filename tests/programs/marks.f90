@@ -1,6 +1,7 @@
 ! Phases from the Fortran module, around routines whose names the report must spell as here.
 module flow
    implicit none
+   public
 contains
    subroutine relax(seconds)
       real, intent(in) :: seconds
@@ -16,6 +17,8 @@ contains
    end subroutine relax
 end module flow
 
+! External, as in Fortran 77, because that is the spelling under test.
+! allow(C092)
 subroutine pcg2ap(seconds)
    use flow
    implicit none
