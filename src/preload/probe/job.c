@@ -11,7 +11,7 @@
 struct launcher_family {
     const char *rank;
     const char *size;
-    const char *identity[4];
+    const char *identity[5];
 };
 
 /* Nearest first: mpirun inside a Slurm step leaves the step's variables in place. */
@@ -19,7 +19,9 @@ static const struct launcher_family families[] = {
     { "OMPI_COMM_WORLD_RANK",
       "OMPI_COMM_WORLD_SIZE",
       { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "OMPI_MCA_orte_hnp_uri" } },
-    { "PMI_RANK", "PMI_SIZE", { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" } },
+    { "PMI_RANK",
+      "PMI_SIZE",
+      { "I_MPI_HYDRA_UUID", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" } },
     { "PALS_RANKID", "PALS_NRANKS", { "PALS_APID" } },
     { "SLURM_PROCID",
       "SLURM_STEP_NUM_TASKS",
@@ -87,7 +89,8 @@ static uint64_t hash_argument_of(uint64_t pid, const char *option)
     return 0;
 }
 
-/* Hydra tells its ranks nothing that names the job, but each node's proxy knows where mpiexec is.
+/* MPICH's Hydra tells its ranks nothing that names the job, but each node's proxy knows where
+ * mpiexec is.
  */
 static uint64_t hydra_identity(void)
 {
@@ -97,8 +100,7 @@ static uint64_t hydra_identity(void)
     uint64_t pid = (uint64_t)getppid();
     for (int level = 0; level < MAX_WRAPPERS && pid > 1; level++, pid = parent_of(pid)) {
         uint64_t identity = hash_argument_of(pid, "--control-port");
-        if (!identity)
-            identity = hash_argument_of(pid, "--upstream-port"); /* Intel MPI's */
+
         if (identity)
             return identity;
     }

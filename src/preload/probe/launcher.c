@@ -101,7 +101,7 @@ void gt_launcher_pass_on(const char *launcher)
 {
     make_preload_absolute();
     /* Hydra and srun forward everything, and Open MPI uses srun inside a Slurm job. */
-    if (!gt_matches(launcher, "orterun prterun mpirun mpirun.openmpi mpiexec.openmpi"))
+    if (!gt_matches(launcher, "orterun prte prterun mpirun mpirun.openmpi mpiexec.openmpi"))
         return;
     copy_settings("", FORWARDED);
     if (getenv("SLURM_JOB_ID"))

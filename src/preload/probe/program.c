@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <string.h>
 #include <unistd.h>
@@ -28,7 +29,10 @@ void gt_program_identify(struct gt_program *program)
     program->name = gt_base_name(program->path);
     program->is_system = gt_matches(program->path, system_folders);
     program->is_shell = gt_matches(program->name, shells);
-    program->is_launcher = gt_matches(program->name, launchers);
+    /* Open MPI 5's mpirun becomes prterun, which is a link to the daemon prte. */
+    program->is_launcher =
+        gt_matches(program->name, launchers) ||
+        (gt_same(program->name, "prte") && !gt_same(program_invocation_short_name, "prte"));
     program->is_daemon = gt_matches(program->name, daemons);
 }
 
