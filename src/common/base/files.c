@@ -24,6 +24,21 @@ void gt_read_line(const char *path, char *line, size_t size)
         close(fd);
 }
 
+uint64_t gt_process_status(uint64_t pid, int field)
+{
+    char path[64];
+    char status[1024];
+    gt_format(path, sizeof path, pid ? "/proc/%llu/stat" : "/proc/self/stat",
+              (unsigned long long)pid);
+    gt_read_line(path, status, sizeof status);
+    /* Field 2 is the name, in brackets, which may itself hold spaces and brackets. */
+    const char *at = strrchr(status, ')');
+    for (int passed = 2; at && passed < field; passed++)
+        at = strchr(at + 1, ' ');
+    uint64_t value = 0;
+    return at && gt_parse_scaled(at + 1, 1, &value) ? value : 0;
+}
+
 size_t gt_read_at(int fd, void *bytes, size_t size, uint64_t offset)
 {
     size_t done = 0;

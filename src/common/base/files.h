@@ -8,6 +8,9 @@
 /* Reads a small file's first line, or "" if it cannot. */
 void gt_read_line(const char *path, char *line, size_t size);
 
+/* A numeric field of /proc/PID/stat, numbered as in proc(5), or 0. pid 0 is this process. */
+uint64_t gt_process_status(uint64_t pid, int field);
+
 /* Reads until size bytes or the end of the file. Returns how many came. */
 size_t gt_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 bool gt_write_at(int fd, const void *bytes, size_t size, uint64_t offset);

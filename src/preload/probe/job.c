@@ -57,20 +57,6 @@ struct gt_job gt_job_from_environment(void)
     return job;
 }
 
-static uint64_t parent_of(uint64_t pid)
-{
-    char path[64];
-    char status[512];
-    gt_format(path, sizeof path, "/proc/%llu/stat", (unsigned long long)pid);
-    gt_read_line(path, status, sizeof status);
-    /* The name, in brackets, is followed by a one-letter state and the parent. */
-    const char *name_end = strrchr(status, ')');
-    uint64_t parent = 0;
-    if (name_end && strlen(name_end) > strlen(") S "))
-        gt_parse_scaled(name_end + strlen(") S "), 1, &parent);
-    return parent;
-}
-
 /* The argument after option, hashed, or 0. */
 static uint64_t hash_argument_of(uint64_t pid, const char *option)
 {
@@ -95,10 +81,12 @@ static uint64_t hash_argument_of(uint64_t pid, const char *option)
 static uint64_t hydra_identity(void)
 {
     enum {
-        MAX_WRAPPERS = 8
+        MAX_WRAPPERS = 8,
+        PARENT_FIELD = 4,
     };
     uint64_t pid = (uint64_t)getppid();
-    for (int level = 0; level < MAX_WRAPPERS && pid > 1; level++, pid = parent_of(pid)) {
+    for (int level = 0; level < MAX_WRAPPERS && pid > 1;
+         level++, pid = gt_process_status(pid, PARENT_FIELD)) {
         uint64_t identity = hash_argument_of(pid, "--control-port");
 
         if (identity)

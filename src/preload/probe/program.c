@@ -2,6 +2,7 @@
 
 #include "common/base/files.h"
 #include "common/base/text.h"
+#include "preload/record/runtime.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -103,20 +104,14 @@ bool gt_program_is_solver(void)
     return is_solver;
 }
 
-static int is_parallel_library(struct dl_phdr_info *info, size_t size, void *unused)
-{
-    (void)size;
-    (void)unused;
-    return gt_matches(gt_base_name(info->dlpi_name), "libmpi* libcuda* libcublas* libnv*");
-}
-
 bool gt_program_may_use_gpu(const struct gt_program *program)
 {
+    char library[PATH_MAX];
     if (program->is_shell)
         return false;
     return !program->is_system || program->is_launcher || program->is_daemon ||
            gt_matches(program->name, "python* julia* octave*") ||
-           dl_iterate_phdr(is_parallel_library, NULL);
+           gt_find_loaded("libmpi* libcuda* libcublas* libnv*", library);
 }
 
 const char *gt_library_path(void)

@@ -55,17 +55,10 @@ static void checkpoint(uint32_t request)
 static void exit_if_only_helpers_remain(void)
 {
     enum {
-        FIELDS_FROM_NAME_TO_THREADS = 18
+        THREADS_FIELD = 20
     };
-    char status[1024];
-    if (!gt_main_thread_has_ended())
-        return;
-    gt_read_line("/proc/self/stat", status, sizeof status);
-    const char *field = strrchr(status, ')');
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_THREADS; i++)
-        field = strchr(field + 1, ' ');
-    uint64_t threads;
-    if (field && gt_parse_scaled(field + 1, 1, &threads) && threads <= HELPER_THREADS + 1)
+    uint64_t threads = gt_main_thread_has_ended() ? gt_process_status(0, THREADS_FIELD) : 0;
+    if (threads && threads <= HELPER_THREADS + 1)
         exit(0);
 }
 

@@ -1,11 +1,12 @@
 #include "preload/record/runtime.h"
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
@@ -31,6 +32,25 @@ gt_function gt_find_function(void *library, const char *name)
     if (!found.address)
         dlerror();
     return found.function;
+}
+
+struct loaded_search {
+    const char *patterns;
+    char *path;
+};
+
+static int match_loaded(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    const struct loaded_search *search = argument;
+    return gt_matches(gt_base_name(info->dlpi_name), search->patterns) &&
+           gt_format(search->path, PATH_MAX, "%s", info->dlpi_name);
+}
+
+bool gt_find_loaded(const char *patterns, char path[PATH_MAX])
+{
+    path[0] = '\0';
+    return dl_iterate_phdr(match_loaded, &(struct loaded_search){ patterns, path });
 }
 
 gt_function gt_next_function(_Atomic(gt_function) *cache, const char *name)

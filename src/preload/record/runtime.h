@@ -3,6 +3,7 @@
 
 #include "common/base/macros.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 
 #define GT_EXPORT __attribute__((visibility("default")))
@@ -14,6 +15,8 @@ typedef void (*gt_function)(void);
 
 /* dlsym for functions. Returns NULL if there is none, and leaves no dlerror behind. */
 gt_function gt_find_function(void *library, const char *name);
+/* Gives the path of the first loaded library whose file name matches, as by gt_matches. */
+bool gt_find_loaded(const char *patterns, char path[PATH_MAX]);
 /* The definition that one of our hooks hides, looked up once. Keeps errno. */
 gt_function gt_next_function(_Atomic(gt_function) *cache, const char *name);
 

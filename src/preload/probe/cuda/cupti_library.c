@@ -4,7 +4,6 @@
 #include "preload/record/runtime.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 enum {
     OLDEST_MAJOR = 11,
@@ -12,19 +11,6 @@ enum {
 };
 
 struct gt_cupti gt_cupti;
-
-struct loaded_search {
-    const char *pattern;
-    char path[PATH_MAX];
-};
-
-static int match_loaded(struct dl_phdr_info *info, size_t size, void *argument)
-{
-    (void)size;
-    struct loaded_search *search = argument;
-    return gt_matches(gt_base_name(info->dlpi_name), search->pattern) &&
-           gt_format(search->path, sizeof search->path, "%s", info->dlpi_name);
-}
 
 static void *open_file(const char *folder, const char *below, int major)
 {
@@ -48,11 +34,11 @@ static void *open_in_toolkit(const char *root, int major)
 
 static void *open_version(int major)
 {
-    struct loaded_search runtime = { .pattern = "libcudart.so* libcublas.so*" };
-    dl_iterate_phdr(match_loaded, &runtime);
-    gt_parent_path(runtime.path);
-    gt_parent_path(runtime.path);
-    const char *const roots[] = { runtime.path, getenv("CUDA_HOME"), getenv("CUDA_PATH"),
+    char toolkit[PATH_MAX];
+    gt_find_loaded("libcudart.so* libcublas.so*", toolkit);
+    gt_parent_path(toolkit);
+    gt_parent_path(toolkit);
+    const char *const roots[] = { toolkit, getenv("CUDA_HOME"), getenv("CUDA_PATH"),
                                   GT_BUILD_CUDA_HOME, "/usr/local/cuda" };
     void *library = open_file("", "", major);
     for (size_t i = 0; !library && i < GT_COUNT(roots); i++)
@@ -64,9 +50,9 @@ static void *open_version(int major)
  * reverse. */
 static void *open_cupti(void)
 {
-    struct loaded_search loaded = { .pattern = "libcupti.so* libcupti-*" };
-    if (dl_iterate_phdr(match_loaded, &loaded))
-        return dlopen(loaded.path, RTLD_NOW | RTLD_NOLOAD);
+    char loaded[PATH_MAX];
+    if (gt_find_loaded("libcupti.so* libcupti-*", loaded))
+        return dlopen(loaded, RTLD_NOW | RTLD_NOLOAD);
     int version = 0;
     gt_cupti.driver_version(&version);
     void *library = NULL;

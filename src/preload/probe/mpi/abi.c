@@ -3,8 +3,6 @@
 #include "common/base/text.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
 #include <string.h>
 
 struct gt_mpi_abi gt_abi;
@@ -71,21 +69,16 @@ static const struct gt_mpi_abi standard = {
     .no_op = 0x3d,
 };
 
-static int find_mpi_file(struct dl_phdr_info *info, size_t size, void *path)
-{
-    (void)size;
-    const char *name = gt_base_name(info->dlpi_name);
-    return gt_matches(name, "libmpi.* libmpi-* libmpich.* libmpich-* libmpi_abi.* libmpi_cray.* "
-                            "libmpi_gnu* libmpi_intel.* libmpi_nvidia.* libmpi_ibm.*") &&
-           gt_format(path, PATH_MAX, "%s", info->dlpi_name);
-}
+static const char mpi_files[] =
+    "libmpi.* libmpi-* libmpich.* libmpich-* libmpi_abi.* libmpi_cray.* "
+    "libmpi_gnu* libmpi_intel.* libmpi_nvidia.* libmpi_ibm.*";
 
 /* Python loads MPI RTLD_LOCAL, out of RTLD_NEXT's sight. The handle is kept for good. */
 static void *privately_loaded_mpi(void)
 {
     static _Atomic(void *) library;
     char path[PATH_MAX];
-    if (!library && dl_iterate_phdr(find_mpi_file, path))
+    if (!library && gt_find_loaded(mpi_files, path))
         library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     return library;
 }
