@@ -63,29 +63,13 @@ report = static_library(
   dependencies: report_dependencies,
 )
 
-libdir_from_bindir = run_command(
-  'realpath',
-  '--canonicalize-missing',
-  '--no-symlinks',
-  '--relative-to', get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / get_option('libdir'),
-  check: true,
-).stdout().strip()
+subdir('tools')
 
 gputrace = executable(
   'gputrace',
-  'tools/command.c',
   'tools/main.c',
-  'tools/report.c',
-  'tools/run.c',
-  'tools/selection.c',
-  'tools/timeline.c',
-  c_args: [
-    '-DGT_VERSION="@0@"'.format(meson.project_version()),
-    '-DGT_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
-  ],
   include_directories: source_include,
-  link_with: report,
+  link_with: commands,
   install: true,
 )
 

@@ -9,8 +9,14 @@ enum {
     HELP_COLUMN = 23,
 };
 
-typedef GT_VEC(const struct gt_flag *) flag_list;
 typedef GT_VEC(struct option) option_list;
+
+const struct gt_command *const gt_commands[] = {
+    &gt_run_command,
+    &gt_report_command,
+    &gt_timeline_command,
+    NULL,
+};
 
 void gt_wrong_usage(const struct gt_command *command, const char *problem)
 {
@@ -32,21 +38,48 @@ int gt_finish_output(void)
     return GT_EXIT_FAILED;
 }
 
-static void print_help(const struct gt_command *command, const flag_list *flags)
+gt_flag_list gt_flags_of(const struct gt_command *command)
+{
+    gt_flag_list all = { 0 };
+    if (command->add_flags)
+        command->add_flags(&all);
+    for (size_t i = 0; i < GT_COUNT(command->flags); i++)
+        for (const struct gt_flag *flag = command->flags[i]; flag && flag->name; flag++)
+            gt_vec_add(&all, *flag);
+    return all;
+}
+
+bool gt_is_output_flag(const struct gt_flag *flag)
+{
+    return gt_same(flag->name, "output");
+}
+
+const char *gt_flag_usage(const struct gt_flag *flag)
+{
+    const char *names = gt_stringf("%s--%s", gt_is_output_flag(flag) ? "-o, " : "", flag->name);
+    return flag->placeholder ? gt_stringf("%s %s", names, flag->placeholder) : names;
+}
+
+static void print_flag(struct gt_screen *screen, const struct gt_flag *flag)
+{
+    const char *usage = gt_stringf("  %s ", gt_flag_usage(flag));
+    if (gt_width(usage) > HELP_COLUMN) {
+        gt_line(screen, "  %s", gt_flag_usage(flag));
+        usage = "";
+    }
+    gt_paragraph(screen, GT_STYLE_PLAIN, gt_stringf("%-*s", HELP_COLUMN, usage), flag->help);
+}
+
+static void print_help(const struct gt_command *command, const gt_flag_list *flags)
 {
     struct gt_screen screen = { .stream = stdout };
     gt_line(&screen, "usage: gputrace %s [options] %s", command->name, command->operands);
     gt_end_line(&screen);
     gt_paragraph(&screen, GT_STYLE_PLAIN, "", command->details);
     gt_end_line(&screen);
-    GT_EACH (entry, flags) {
-        const struct gt_flag *flag = *entry;
-        const char *usage =
-            gt_stringf("--%s %s", flag->name, flag->placeholder ? flag->placeholder : "");
+    GT_EACH (flag, flags)
         if (flag->help)
-            gt_paragraph(&screen, GT_STYLE_PLAIN, gt_stringf("  %-*s", HELP_COLUMN - 2, usage),
-                         flag->help);
-    }
+            print_flag(&screen, flag);
 }
 
 static void apply_flag(const struct gt_command *command, const struct gt_flag *flag, void *settings)
@@ -66,49 +99,50 @@ static _Noreturn void reject_word(const struct gt_command *command, int result, 
                    gt_stringf(result == ':' ? "%s needs a value" : "unknown option %s", word));
 }
 
-static option_list options_for(const flag_list *flags)
+static option_list options_for(const gt_flag_list *flags)
 {
     static const struct option standard[] = { { .name = "help", .val = 'h' },
                                               { .name = "version", .val = 'V' },
                                               { 0 } };
     option_list options = { 0 };
     GT_EACH (flag, flags)
-        gt_vec_add(&options, ((struct option){ (*flag)->name, (*flag)->placeholder != NULL, NULL,
+        gt_vec_add(&options, ((struct option){ flag->name, flag->placeholder != NULL, NULL,
                                                FIRST_FLAG + (int)options.count }));
     gt_vec_append(&options, standard, GT_COUNT(standard));
     return options;
 }
 
-static void add_flags(flag_list *all, const struct gt_flag *flags)
+/* The flag that a result of getopt_long stands for, or NULL. */
+static const struct gt_flag *flag_for(const gt_flag_list *flags, int result)
 {
-    for (; flags && flags->name; flags++)
-        gt_vec_add(all, flags);
+    GT_EACH (flag, flags)
+        if (result == 'o' ? gt_is_output_flag(flag) : result == FIRST_FLAG + (flag - flags->items))
+            return flag;
+    return NULL;
 }
 
-char **gt_parse_flags(const struct gt_command *command, const struct gt_flag *flags,
-                      const struct gt_flag *more, bool stops_at_operand, int count,
-                      char **arguments, void *settings)
+char **gt_parse_flags(const struct gt_command *command, int count, char **arguments, void *settings)
 {
-    flag_list all = { 0 };
-    add_flags(&all, flags);
-    add_flags(&all, more);
-    option_list options = options_for(&all);
-    const char *letters = stops_at_operand ? "+:h" : ":h";
+    gt_flag_list flags = gt_flags_of(command);
+    option_list options = options_for(&flags);
+    const char *letters = gt_stringf("%s:h%s", command->stops_at_operand ? "+" : "",
+                                     flag_for(&flags, 'o') ? "o:" : "");
     for (int result;
          (result = getopt_long(count, arguments, letters, options.items, NULL)) != -1;) {
-        if (result >= FIRST_FLAG && all.items) {
-            apply_flag(command, all.items[result - FIRST_FLAG], settings);
+        const struct gt_flag *flag = flag_for(&flags, result);
+        if (flag) {
+            apply_flag(command, flag, settings);
             continue;
         }
         if (result == 'h')
-            print_help(command, &all);
+            print_help(command, &flags);
         else if (result == 'V')
             gt_print_version();
         else
             reject_word(command, result, arguments[optind - 1]);
         exit(gt_finish_output());
     }
-    gt_vec_release(&all);
+    gt_vec_release(&flags);
     gt_vec_release(&options);
     return arguments + optind;
 }

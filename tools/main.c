@@ -2,19 +2,13 @@
 
 #include <locale.h>
 
-static const struct gt_command *const commands[] = {
-    &gt_run_command,
-    &gt_report_command,
-    &gt_timeline_command,
-};
-
 static void print_help(void)
 {
     puts("usage: gputrace COMMAND [options]\n\n"
          "Tells where an MPI + GPU program's time went. To trace one:\n\n"
          "    LD_PRELOAD=libgputrace.so mpirun -n 4 ./solver\n");
-    for (size_t i = 0; i < GT_COUNT(commands); i++)
-        printf("  %-10s%s\n", commands[i]->name, commands[i]->purpose);
+    for (size_t i = 0; gt_commands[i]; i++)
+        printf("  %-10s%s\n", gt_commands[i]->name, gt_commands[i]->purpose);
     puts("\n'gputrace COMMAND --help' lists its options; --version prints the version.");
 }
 
@@ -31,9 +25,9 @@ int main(int count, char **arguments)
     setlocale(LC_CTYPE, "C.UTF-8");
     if (count < 2)
         gt_wrong_usage(NULL, "no command was given");
-    for (size_t i = 0; i < GT_COUNT(commands); i++)
-        if (gt_same(arguments[1], commands[i]->name))
-            return commands[i]->run(count - 1, arguments + 1);
+    for (size_t i = 0; gt_commands[i]; i++)
+        if (gt_same(arguments[1], gt_commands[i]->name))
+            return gt_commands[i]->run(count - 1, arguments + 1);
 
     if (gt_matches(arguments[1], "--help -h help"))
         print_help();

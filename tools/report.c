@@ -88,8 +88,7 @@ static int report(int count, char **arguments)
     static struct settings settings;
     static struct gt_run run;
     settings.request = gt_whole_run();
-    char **operands = gt_parse_flags(&gt_report_command, flags, gt_selection_flags, false, count,
-                                     arguments, &settings);
+    char **operands = gt_parse_flags(&gt_report_command, count, arguments, &settings);
     bool is_quiet = settings.at_exit && strstr(settings.at_exit, "quiet");
     if (is_quiet && !freopen("/dev/null", "w", stderr))
         return GT_EXIT_FAILED;
@@ -115,5 +114,6 @@ const struct gt_command gt_report_command = {
     .details =
         "Says where a run's time went, with tables of phases, ranks, kernels, copies and MPI "
         "calls. " GT_RUN_OPERAND_HELP,
+    .flags = { flags, gt_selection_flags },
     .run = report,
 };

@@ -24,6 +24,15 @@ static const char *set_option(const struct gt_flag *flag, const char *value, voi
     return NULL;
 }
 
+static void add_flags(gt_flag_list *flags)
+{
+    for (const struct gt_option *option = gt_options; option->flag; option++)
+        gt_vec_add(flags, ((struct gt_flag){ option->flag, option->placeholder,
+                                             gt_stringf("%s (%s; default %s)", option->help,
+                                                        option->variable, option->fallback),
+                                             set_option, option }));
+}
+
 /* In a build folder it is beside this program. Installed, it is in the prefix's libdir. */
 static const char *find_library(void)
 {
@@ -62,17 +71,8 @@ static bool preload(void)
 
 static int run(int count, char **arguments)
 {
-    GT_VEC(struct gt_flag) flags = { 0 };
-    for (const struct gt_option *option = gt_options; option->flag; option++)
-        gt_vec_add(&flags, ((struct gt_flag){ option->flag, option->placeholder,
-                                              gt_stringf("%s (%s; default %s)", option->help,
-                                                         option->variable, option->fallback),
-                                              set_option, option }));
-    gt_vec_resize(&flags, flags.count + 1);
     struct gt_config config;
-    char **command =
-        gt_parse_flags(&gt_run_command, flags.items, NULL, true, count, arguments, &config);
-    gt_vec_release(&flags);
+    char **command = gt_parse_flags(&gt_run_command, count, arguments, &config);
     if (!command[0])
         gt_wrong_usage(&gt_run_command, "no command was given");
     if (!preload()) {
@@ -94,5 +94,7 @@ const struct gt_command gt_run_command = {
     .details = "Traces a command, such as 'mpirun -n 4 ./solver' or './serial', and prints the "
                "summary when it ends. The exit status is the command's. Each option can also be "
                "set through the variable named with it.",
+    .add_flags = add_flags,
+    .stops_at_operand = true,
     .run = run,
 };

@@ -43,8 +43,7 @@ static int timeline(int count, char **arguments)
     static struct settings settings;
     static struct gt_run run;
     settings = (struct settings){ gt_whole_run(), terminal_width() };
-    char **operands = gt_parse_flags(&gt_timeline_command, flags, gt_selection_flags, false, count,
-                                     arguments, &settings);
+    char **operands = gt_parse_flags(&gt_timeline_command, count, arguments, &settings);
     if (!gt_open_selection(&gt_timeline_command, operands, &settings.request, &run))
         return GT_EXIT_FAILED;
     gt_tell_of_damage(&run);
@@ -59,5 +58,6 @@ const struct gt_command gt_timeline_command = {
     .purpose = "draw all ranks on one axis of time",
     .details = "Draws compute, transfer and communication for every rank, on one axis of "
                "time. " GT_RUN_OPERAND_HELP,
+    .flags = { flags, gt_selection_flags },
     .run = timeline,
 };
