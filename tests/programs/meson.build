@@ -33,5 +33,7 @@ if nvcc.found()
 endif
 
 executable('late_partner', 'late_partner.c', dependencies: mpi_c)
-executable('trace_tool', 'trace_tool.c', include_directories: source_include, link_with: common)
+foreach name : ['trace_tool', 'large_run']
+  executable(name, name + '.c', 'rank_writer.c', include_directories: source_include, link_with: common)
+endforeach
 executable('serial_fortran', 'serial_fortran.f90')

@@ -8,23 +8,19 @@
  *     path PARENT KIND STATE DETAIL NAME
  *     event KIND START END PATH SERIAL THREAD FLAGS COUNT GROUP PEER TAG SENT RECEIVED SIZE_CLASS
  */
+#include "rank_writer.h"
+
 #include "common/base/files.h"
-#include "common/fold/fold.h"
 #include "common/format/timeline_file.h"
 #include "common/format/totals_file.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
     EVENT_FIELDS = 14
 };
 
-static struct gt_snapshot snapshot;
-static struct gt_fold fold;
-static struct gt_chunk_encoder chunk;
-static gt_bytes timeline;
+static struct rank_writer writer;
 
 static const char *with_suffix(const char *stem, const char *suffix)
 {
@@ -47,6 +43,7 @@ static void print_line(const char *word, const int64_t *numbers, size_t count, c
 
 static int dump(const char *stem)
 {
+    static struct gt_snapshot snapshot;
     struct gt_error error;
     if (gt_totals_read(with_suffix(stem, GT_TOTALS_SUFFIX), &snapshot, &error) != GT_TOTALS_READ)
         return 1;
@@ -71,25 +68,6 @@ static int dump(const char *stem)
     return 0;
 }
 
-static uint64_t add_text(const char *text)
-{
-    if (!text[0] && snapshot.names.strings.count)
-        return 0;
-    gt_vec_resize(&snapshot.names.strings, snapshot.names.strings.count + 1);
-    snapshot.names.strings.items[snapshot.names.strings.count - 1] = strdup(text);
-    return snapshot.names.strings.count - 1;
-}
-
-static void end_chunk(void)
-{
-    static uint8_t bytes[GT_CHUNK_SIZE];
-    struct gt_process *process = &snapshot.process;
-    if (chunk.bytes)
-        gt_vec_append(&timeline, bytes,
-                      gt_chunk_seal(&chunk, process->origin_real_ns, ++process->timeline_chunks));
-    gt_chunk_begin(&chunk, bytes);
-}
-
 static void add_event(const int64_t *n)
 {
     struct gt_event event = {
@@ -103,10 +81,7 @@ static void add_event(const int64_t *n)
                                          .sent = n[11],
                                          .received = n[12],
                                          .size_class = n[13] };
-    if (!chunk.bytes || gt_chunk_size(&chunk) + GT_EVENT_MAX_SIZE > GT_CHUNK_SIZE)
-        end_chunk();
-    gt_chunk_put(&chunk, &event);
-    gt_fold_event(&fold, &event);
+    rank_writer_event(&writer, &event);
 }
 
 static void read_line(char *line)
@@ -121,41 +96,27 @@ static void read_line(char *line)
     if (is_event) {
         add_event(n);
     } else if (gt_starts_with(line, "path")) {
-        gt_vec_add(&snapshot.names.paths,
-                   ((struct gt_path){ n[0], n[1], n[2], add_text(rest), n[3] }));
+        rank_writer_path(
+            &writer, (struct gt_path){ n[0], n[1], n[2], rank_writer_text(&writer, rest), n[3] });
     } else {
-        snapshot.process = (struct gt_process){ .rank = n[0],
-                                                .world_size = n[1],
-                                                .origin_real_ns = n[2],
-                                                .origin_clock_ns = n[3],
-                                                .host_text = add_text(rest),
-                                                .complete = true,
-                                                .reason = GT_RANK_INITIALISED };
-        snapshot.process.program_text = add_text("made-up");
+        writer.snapshot.process = (struct gt_process){ .rank = n[0],
+                                                       .world_size = n[1],
+                                                       .origin_real_ns = n[2],
+                                                       .origin_clock_ns = n[3],
+                                                       .host_text = rank_writer_text(&writer, rest),
+                                                       .complete = true,
+                                                       .reason = GT_RANK_INITIALISED };
+        writer.snapshot.process.program_text = rank_writer_text(&writer, "made-up");
     }
 }
 
 static int write_rank(const char *stem)
 {
-    static struct gt_sweep view;
-    static struct gt_totals_writer writer = { .size_limit = UINT64_MAX };
-    static gt_bytes prepared;
     char line[1024];
-    add_text("");
-    gt_vec_resize(&snapshot.names.modules, 1);
-    gt_vec_add(&snapshot.names.paths, ((struct gt_path){ .state = GT_HOST_COMPUTE }));
-    gt_fold_init(&fold, &snapshot.names, GT_MICROSECOND);
+    rank_writer_begin(&writer);
     while (fgets(line, sizeof line, stdin))
         read_line(line);
-    end_chunk();
-    gt_fold_view(&fold, true, &view);
-    snapshot.totals = view.totals;
-
-    int fd = open(with_suffix(stem, GT_TOTALS_SUFFIX), O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    return !(
-        fd >= 0 && gt_totals_prepare(&snapshot, &prepared) &&
-        gt_totals_write(&writer, fd, &prepared) && close(fd) == 0 &&
-        gt_replace_file(with_suffix(stem, GT_TIMELINE_SUFFIX), timeline.items, timeline.count));
+    return !rank_writer_finish(&writer, stem);
 }
 
 int main(int count, char **arguments)
