@@ -7,6 +7,7 @@ common_sources = files(
   'common/base/text.c',
   'common/base/vec.c',
   'common/fold/fold.c',
+  'common/fold/gpu_totals.c',
   'common/fold/launches.c',
   'common/fold/sweep.c',
   'common/fold/traffic.c',

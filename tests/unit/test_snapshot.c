@@ -62,7 +62,10 @@ static void make_original(uint64_t seed, size_t paths)
     make_names(&original.names, paths, &seed);
     make_totals(&original.totals, paths, &seed);
     gt_vec_add(&original.threads, ((struct gt_thread_row){ 1, 4242, paths - 1, UINT64_MAX }));
-    gt_vec_add(&original.devices, ((struct gt_device){ 0, 1, 2, random_extreme(&seed) }));
+    gt_vec_add(
+        &original.devices,
+        ((struct gt_device){
+            .ordinal = 0, .uuid_text = 1, .name_text = 2, .peak_bytes = random_extreme(&seed) }));
     original.process = (struct gt_process){
         .rank = 3, .host_text = 2, .origin_real_ns = random_extreme(&seed), .spawned = 1
     };

@@ -18,6 +18,7 @@ void gt_fold_release(struct gt_fold *fold)
     gt_sweep_release(&fold->sweep);
     gt_launches_release(&fold->launches);
     gt_traffic_release(&fold->traffic);
+    gt_gpu_rows_release(&fold->gpu_rows);
     gt_vec_release(&fold->backlog);
     gt_vec_release(&fold->open_marks);
 }
@@ -72,7 +73,11 @@ static void settle(struct gt_fold *fold)
     struct gt_launches *launches = &fold->launches;
     while (!gt_launches_empty(launches) && !gt_launch_at(launches, launches->oldest)->is_open)
         forget_oldest_launch(fold);
-    settle_until(fold, gt_launches_horizon(launches));
+    uint64_t limit = gt_launches_horizon(launches);
+    /* Stopping short of the end leaves a backlog, behind which later time queues. */
+    if (fold->awaits_migrations)
+        limit = gt_min(limit, gt_min(fold->flush_ns[1], gt_excess(fold->known_until, 1)));
+    settle_until(fold, limit);
 }
 
 /*
@@ -127,11 +132,14 @@ static void fold_launch(struct gt_fold *fold, const struct gt_event *event)
 
 static void fold_work(struct gt_fold *fold, const struct gt_event *event)
 {
+    bool is_kernel = path_of(fold, event->path)->kind == GT_PATH_KERNEL;
     struct gt_path_totals *row = &fold->sweep.totals.paths.items[event->path];
     row->calls += event->details.count;
     row->elapsed_ns += event->end - event->start;
-    row->bytes_sent += event->details.sent;
-    gt_launches_note_record(&fold->launches, event->serial);
+    row->bytes_sent += is_kernel ? 0 : event->details.sent;
+    gt_sum_work(&fold->gpu_rows, &fold->sweep.totals, event, is_kernel);
+    if (!(path_of(fold, event->path)->detail & GT_WORK_MIGRATES))
+        gt_launches_note_record(&fold->launches, event->serial);
     gt_sweep_add_work(&fold->sweep, (struct gt_work){ event->start, event->end, event->path });
 
     /* One open graph can hold the horizon while its kernels come in by the million. */
@@ -210,9 +218,24 @@ static void fold_context(struct gt_fold *fold, const struct gt_event *event)
 
 static void fold_flush(struct gt_fold *fold, const struct gt_event *event)
 {
-    if (!(event->details.flags & GT_PARTIAL))
+    if (!(event->details.flags & GT_PARTIAL)) {
         gt_launches_note_flush(&fold->launches);
+        fold->flush_ns[1] = fold->flush_ns[0];
+        fold->flush_ns[0] = event->start;
+    }
     settle(fold);
+}
+
+static void fold_remark(struct gt_fold *fold, const struct gt_event *event)
+{
+    gt_sum_remark(&fold->gpu_rows, &fold->sweep.totals, event);
+    if (event->details.tag == GT_REMARK_GPU_FAULTS)
+        gt_sweep_add_fault(&fold->sweep, event->start, event->end);
+    if (event->details.tag == GT_REMARK_MANAGED_MEMORY && !fold->awaits_migrations) {
+        fold->awaits_migrations = true;
+        gt_fold_defer(fold,
+                      (struct gt_stretch){ fold->known_until, fold->mark, fold->mark, false });
+    }
 }
 
 static void fold_sample(struct gt_fold *fold, const struct gt_event *event)
@@ -229,6 +252,7 @@ void gt_fold_event_slow(struct gt_fold *fold, const struct gt_event *event)
         [GT_EVENT_PROGRESS] = fold_progress, [GT_EVENT_CONTEXT] = fold_context,
         [GT_EVENT_LAUNCH] = fold_launch,     [GT_EVENT_WORK] = fold_work,
         [GT_EVENT_FLUSH] = fold_flush,       [GT_EVENT_SAMPLE] = fold_sample,
+        [GT_EVENT_REMARK] = fold_remark,
     };
     size_t rows = (size_t)event->path + 1;
     if (rows > fold->sweep.totals.paths.count &&

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "common/fold/gpu_totals.h"
 #include "common/fold/launches.h"
 #include "common/fold/sweep.h"
 #include "common/fold/traffic.h"
@@ -22,12 +23,15 @@ struct gt_fold {
     struct gt_sweep sweep;
     struct gt_launches launches;
     struct gt_traffic traffic;
+    struct gt_gpu_rows gpu_rows;
     GT_VEC(struct gt_stretch) backlog;
     GT_VEC(uint64_t) open_marks; /* by path: begins less ends */
     uint64_t known_until;        /* the lead thread's time that has been told */
     uint64_t last_mark_ns;       /* on any thread */
     uint32_t mark;               /* the phase that it is in */
     struct gt_event progress;    /* the latest, for a call that has not returned */
+    bool awaits_migrations;      /* which no launch announces, so time waits for two flushes */
+    uint64_t flush_ns[2];        /* the last two whole ones, the latest first */
 };
 
 bool gt_fold_init(struct gt_fold *fold, const struct gt_names *names, uint64_t slice_ns);

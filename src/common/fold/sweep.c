@@ -69,12 +69,25 @@ static enum gt_state state_of(const struct gt_sweep *sweep, uint32_t path)
     return (enum gt_state)sweep->names->paths.items[path].state;
 }
 
+static enum gt_track_id track_of(const struct gt_path *path)
+{
+    if ((path->detail & GT_WORK_MIGRATES) && !path->parent)
+        return GT_TRACK_MIGRATION;
+    return path->state == GT_GPU_COMPUTE ? GT_TRACK_COMPUTE
+           : path->state == GT_TRANSFER  ? GT_TRACK_TRANSFER
+                                         : GT_TRACK_COMMUNICATION;
+}
+
+void gt_sweep_add_fault(struct gt_sweep *sweep, uint64_t start, uint64_t end)
+{
+    if (end > gt_max(sweep->totals.overall.wall_ns, start) &&
+        heap_push(&sweep->tracks[GT_TRACK_FAULT], (struct gt_work){ start, end, 0 }))
+        sweep->busy_until = gt_max(sweep->busy_until, end);
+}
+
 void gt_sweep_add_work(struct gt_sweep *sweep, struct gt_work work)
 {
-    enum gt_state state = state_of(sweep, work.path);
-    enum gt_track_id id = state == GT_GPU_COMPUTE ? GT_TRACK_COMPUTE
-                          : state == GT_TRANSFER  ? GT_TRACK_TRANSFER
-                                                  : GT_TRACK_COMMUNICATION;
+    enum gt_track_id id = track_of(&sweep->names->paths.items[work.path]);
     struct gt_overall *overall = &sweep->totals.overall;
     overall->late_work_ns += gt_excess(gt_min(work.end, overall->wall_ns), work.start);
     if (work.end <= gt_max(overall->wall_ns, work.start))
@@ -127,41 +140,65 @@ static void pass_slice_stop(struct gt_sweep *sweep, uint32_t mark)
     sweep->slice_stop = slice_end + totals->overall.slice_ns / 2;
 }
 
+/* The path of what runs on the track now, or 0. */
+static uint32_t running_path(const struct gt_sweep *sweep, enum gt_track_id id)
+{
+    const struct gt_work *work = &sweep->tracks[id].running;
+    return work->end > sweep->totals.overall.wall_ns ? work->path : 0;
+}
+
+/* GPU work wins a tie with the thread: the instant goes to the phase that launched it. */
+static uint32_t foremost_path(const struct gt_sweep *sweep, uint32_t thread_path)
+{
+    uint32_t winner = thread_path;
+    for (int id = 0; id <= GT_TRACK_COMMUNICATION; id++) {
+        uint32_t path = running_path(sweep, id);
+        if (path && state_of(sweep, path) <= state_of(sweep, winner))
+            winner = path;
+    }
+    return winner;
+}
+
+static void note_hidden(struct gt_sweep *sweep, uint32_t thread_path, enum gt_state state,
+                        uint64_t length)
+{
+    struct gt_path_totals *rows = sweep->totals.paths.items;
+    uint64_t now = sweep->totals.overall.wall_ns;
+    uint32_t copy = running_path(sweep, GT_TRACK_TRANSFER);
+    copy = copy ? copy : running_path(sweep, GT_TRACK_MIGRATION);
+    /* A thread in a copy call under a kernel only waits for it, so that is not hidden transfer. */
+    if (state < GT_TRANSFER && copy)
+        rows[copy].hidden_ns += length;
+    uint32_t exchange = running_path(sweep, GT_TRACK_COMMUNICATION);
+    bool thread_communicates = state_of(sweep, thread_path) == GT_COMMUNICATION;
+    if (exchange || thread_communicates)
+        rows[exchange ? exchange : thread_path].hidden_ns += length;
+    if (thread_communicates && sweep->on_hidden)
+        sweep->on_hidden(sweep->listener, now, now + length);
+}
+
 /* Charges a length of time in which nothing starts or ends. */
 static void charge(struct gt_sweep *sweep, struct gt_stretch stretch, uint64_t length)
 {
     struct gt_totals *totals = &sweep->totals;
-    struct gt_path_totals *rows = totals->paths.items;
-    const struct gt_work *running[GT_TRACK_COUNT] = { 0 };
-    uint32_t winner = stretch.path;
-
-    /* GPU work wins a tie with the thread: the instant goes to the phase that launched it. */
-    for (int id = 0; id < GT_TRACK_COUNT; id++) {
-        if (sweep->tracks[id].running.end <= totals->overall.wall_ns)
-            continue;
-        running[id] = &sweep->tracks[id].running;
-        if (state_of(sweep, running[id]->path) <= state_of(sweep, winner))
-            winner = running[id]->path;
-    }
+    uint32_t winner = foremost_path(sweep, stretch.path);
+    struct gt_path_totals *row = &totals->paths.items[winner];
     enum gt_state state = state_of(sweep, winner);
-    rows[winner].charged_ns += length;
+    bool is_stalled = state == GT_GPU_COMPUTE &&
+                      sweep->tracks[GT_TRACK_FAULT].running.end > totals->overall.wall_ns;
+    row->faulting_ns += is_stalled ? length : 0;
+    /* A migration has no phase of its own, so it takes that of whatever it holds up. */
+    if (running_path(sweep, GT_TRACK_MIGRATION) && (is_stalled || state > GT_TRANSFER)) {
+        state = GT_TRANSFER;
+        row->migration_ns += length;
+    } else {
+        row->charged_ns += length;
+    }
     totals->slices.items[totals->slices.count - 1].state_ns[state] += length;
     if (state == GT_HOST_COMPUTE && stretch.is_blocked)
-        rows[winner].blocked_ns += length;
-
-    /* A thread in a copy call under a kernel only waits for it, so that is not hidden transfer. */
-    if (state < GT_TRANSFER && running[GT_TRACK_TRANSFER])
-        rows[running[GT_TRACK_TRANSFER]->path].hidden_ns += length;
-    if (state >= GT_COMMUNICATION)
-        return;
-    bool thread_communicates = state_of(sweep, stretch.path) == GT_COMMUNICATION;
-    if (running[GT_TRACK_COMMUNICATION])
-        rows[running[GT_TRACK_COMMUNICATION]->path].hidden_ns += length;
-    else if (thread_communicates)
-        rows[stretch.path].hidden_ns += length;
-    if (thread_communicates && sweep->on_hidden)
-        sweep->on_hidden(sweep->listener, totals->overall.wall_ns,
-                         totals->overall.wall_ns + length);
+        row->blocked_ns += length;
+    if (state < GT_COMMUNICATION)
+        note_hidden(sweep, stretch.path, state, length);
 }
 
 void gt_sweep_advance_slow(struct gt_sweep *sweep, struct gt_stretch stretch)

@@ -34,6 +34,8 @@ enum gt_track_id {
     GT_TRACK_COMPUTE,
     GT_TRACK_TRANSFER,
     GT_TRACK_COMMUNICATION,
+    GT_TRACK_MIGRATION, /* those that nothing launched */
+    GT_TRACK_FAULT,
     GT_TRACK_COUNT,
 };
 
@@ -56,6 +58,8 @@ void gt_sweep_release(struct gt_sweep *sweep);
 
 /* Every path given to the sweep must have a row in its totals. */
 void gt_sweep_add_work(struct gt_sweep *sweep, struct gt_work work);
+/* A GPU waited for pages from start until end. */
+void gt_sweep_add_fault(struct gt_sweep *sweep, uint64_t start, uint64_t end);
 /* Charges the time from wall_ns to the stretch's end. */
 void gt_sweep_advance_slow(struct gt_sweep *sweep, struct gt_stretch stretch);
 

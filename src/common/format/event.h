@@ -22,12 +22,16 @@ enum gt_event_kind {
     GT_EVENT_CONTEXT,
     /* GPU work is about to be submitted. serial is the correlation id. */
     GT_EVENT_LAUNCH,
-    /* GPU work ran. peer is the device, group the stream's id, sent its bytes. */
+    /* GPU work ran. peer is the device, group the stream's id, sent a copy's or memset's bytes. A
+     * kernel's details hold its shape: see gt_shape_of. */
     GT_EVENT_WORK,
     /* All GPU records that were ready have been delivered. */
     GT_EVENT_FLUSH,
     /* The thread was computing in path. count is in sampling periods. */
     GT_EVENT_SAMPLE,
+    /* Something more about path, which takes none of the thread's time. tag is an enum gt_remark,
+     * peer its code, count how often it happened, and sent its bytes. */
+    GT_EVENT_REMARK,
 };
 
 enum gt_event_flag {

@@ -24,10 +24,11 @@ struct section {
 
 /* What changes least comes first, so that its blocks need not be written again. */
 static const struct section sections[] = {
-    { 2, TABLE(names.modules) }, { 3, TABLE(names.paths) },  { 4, TABLE(devices) },
-    { 5, TABLE(totals.paths) },  { 6, TABLE(totals.waits) }, { 7, TABLE(totals.messages) },
-    { 8, TABLE(totals.slices) }, { 9, TABLE(threads) },      { 10, SINGLE(totals.overall) },
-    { 11, SINGLE(process) },
+    { 2, TABLE(names.modules) },    { 3, TABLE(names.paths) },      { 4, TABLE(devices) },
+    { 12, TABLE(visible_devices) }, { 13, TABLE(device_code) },     { 14, SINGLE(cuda) },
+    { 15, TABLE(totals.work) },     { 16, TABLE(totals.remarks) },  { 5, TABLE(totals.paths) },
+    { 6, TABLE(totals.waits) },     { 7, TABLE(totals.messages) },  { 8, TABLE(totals.slices) },
+    { 9, TABLE(threads) },          { 10, SINGLE(totals.overall) }, { 11, SINGLE(process) },
 };
 
 static any_rows rows_of(const struct gt_snapshot *snapshot, const struct section *section)
@@ -162,10 +163,29 @@ static bool process_is_sound(const struct gt_process *process, size_t texts)
     return sound;
 }
 
-static bool references_are_sound(const struct gt_snapshot *snapshot)
+static bool gpu_rows_are_sound(const struct gt_snapshot *snapshot)
 {
     size_t paths = snapshot->names.paths.count;
     size_t texts = snapshot->names.strings.count;
+    const struct gt_cuda *cuda = &snapshot->cuda;
+    bool sound = cuda->cupti_text < texts && cuda->no_gpu_text < texts &&
+                 cuda->migration_problem_text < texts;
+    GT_EACH (work, &snapshot->totals.work)
+        sound &= work->path < paths;
+    GT_EACH (remark, &snapshot->totals.remarks)
+        sound &= remark->path < paths;
+    GT_EACH (device, &snapshot->devices)
+        sound &= device->uuid_text < texts && device->name_text < texts;
+    GT_EACH (device, &snapshot->visible_devices)
+        sound &= device->uuid_text < texts && device->name_text < texts;
+    GT_EACH (code, &snapshot->device_code)
+        sound &= code->file_text < texts && code->architectures_text < texts;
+    return sound;
+}
+
+static bool references_are_sound(const struct gt_snapshot *snapshot)
+{
+    size_t paths = snapshot->names.paths.count;
     bool sound = snapshot->totals.paths.count <= paths && snapshot->totals.overall.slice_ns > 0;
     GT_EACH (wait, &snapshot->totals.waits)
         sound &= wait->path < paths;
@@ -175,8 +195,6 @@ static bool references_are_sound(const struct gt_snapshot *snapshot)
         sound &= slice->mark < paths;
     GT_EACH (thread, &snapshot->threads)
         sound &= thread->open_call < paths;
-    GT_EACH (device, &snapshot->devices)
-        sound &= device->uuid_text < texts && device->name_text < texts;
     return sound;
 }
 
@@ -187,6 +205,7 @@ bool gt_snapshot_decode(const uint8_t *bytes, size_t size, struct gt_snapshot *s
         if (!get_section(&cursor, snapshot) || cursor.overrun)
             return false;
     return names_are_sound(&snapshot->names) && references_are_sound(snapshot) &&
+           gpu_rows_are_sound(snapshot) &&
            process_is_sound(&snapshot->process, snapshot->names.strings.count) &&
            gt_vec_resize(&snapshot->totals.paths, snapshot->names.paths.count);
 }
@@ -206,7 +225,8 @@ bool gt_totals_copy(struct gt_totals *to, const struct gt_totals *from)
 {
     to->overall = from->overall;
     return gt_vec_copy(&to->paths, &from->paths) && gt_vec_copy(&to->waits, &from->waits) &&
-           gt_vec_copy(&to->messages, &from->messages) && gt_vec_copy(&to->slices, &from->slices);
+           gt_vec_copy(&to->messages, &from->messages) && gt_vec_copy(&to->slices, &from->slices) &&
+           gt_vec_copy(&to->work, &from->work) && gt_vec_copy(&to->remarks, &from->remarks);
 }
 
 void gt_totals_release(struct gt_totals *totals)
@@ -215,4 +235,6 @@ void gt_totals_release(struct gt_totals *totals)
     gt_vec_release(&totals->waits);
     gt_vec_release(&totals->messages);
     gt_vec_release(&totals->slices);
+    gt_vec_release(&totals->work);
+    gt_vec_release(&totals->remarks);
 }

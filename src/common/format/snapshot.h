@@ -38,7 +38,29 @@ enum gt_mark_flag {
 
 /* The detail of GPU work. */
 enum gt_work_flag {
-    GT_WORK_OF_MPI = 1 << 0, /* launched inside an MPI call */
+    GT_WORK_OF_MPI = 1 << 0,   /* launched inside an MPI call */
+    GT_WORK_PAGEABLE = 1 << 1, /* a copy whose host memory is not pinned */
+    GT_WORK_REPEATED = 1 << 2, /* an upload of what the same place has uploaded before */
+    GT_WORK_STAGED = 1 << 3,   /* a copy of a host buffer that MPI sends or has received */
+    GT_WORK_SMALL = 1 << 4,    /* a copy of under GT_SMALL_COPY bytes */
+    GT_WORK_MIGRATES = 1 << 5, /* pages of managed memory; under the root unless prefetched */
+};
+
+/* Below this, a copy's time is mostly latency. */
+enum {
+    GT_SMALL_COPY = 64 * 1024
+};
+
+enum gt_remark {
+    GT_REMARK_DRIVER_ERROR, /* a CUDA call gave the program the error in code */
+    GT_REMARK_RUNTIME_ERROR,
+    GT_REMARK_DEVICE_BUFFER, /* an MPI call was given one */
+    GT_REMARK_MANAGED_BUFFER,
+    GT_REMARK_STRIDED_BUFFER, /* and it has gaps */
+    GT_REMARK_MANAGED_MEMORY, /* from now on, pages may migrate with no launch */
+    GT_REMARK_GPU_FAULTS,
+    GT_REMARK_HOST_FAULTS,
+    GT_REMARK_JIT, /* the driver compiled PTX */
 };
 
 /* The detail of a call: what it means to the analysis. */
@@ -94,7 +116,9 @@ struct gt_path_totals {
     uint64_t bytes_received;
     uint64_t samples;
     uint64_t worker_samples;
-    uint64_t unfinished; /* launches that were still awaiting their record */
+    uint64_t unfinished;   /* launches that were still awaiting their record */
+    uint64_t migration_ns; /* more instants that belong here, but as transfer: pages migrated */
+    uint64_t faulting_ns;  /* of a kernel's instants of both kinds, those with a page fault open */
 };
 
 /* The calls that may wait, by path, communicator and size class. */
@@ -112,6 +136,28 @@ struct gt_message_totals {
     uint64_t size_class;
     uint64_t count;
     uint64_t bytes;
+};
+
+/* GPU work by path and device, and kernels also by shape, packed as in their events. */
+struct gt_work_totals {
+    uint64_t path;
+    uint64_t device;
+    uint64_t grid;
+    uint64_t block;
+    uint64_t registers;
+    uint64_t shared_bytes;
+    uint64_t calls;
+    uint64_t elapsed_ns;
+};
+
+struct gt_remark_totals {
+    uint64_t path;
+    uint64_t remark;
+    uint64_t code;
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t elapsed_ns;
+    uint64_t first_ns;
 };
 
 /* One step of the coarse timeline. */
@@ -139,6 +185,8 @@ struct gt_totals {
     GT_VEC(struct gt_wait_totals) waits;
     GT_VEC(struct gt_message_totals) messages;
     GT_VEC(struct gt_slice) slices;
+    GT_VEC(struct gt_work_totals) work;
+    GT_VEC(struct gt_remark_totals) remarks;
 };
 
 /* Why a process counts as a rank. Of two with one rank number, the higher reason stands. */
@@ -154,6 +202,12 @@ enum gt_timeline_end {
     GT_TIMELINE_NOT_KEPT,
     GT_TIMELINE_CAPPED,
     GT_TIMELINE_DISK_FAILED,
+};
+
+enum gt_answer {
+    GT_UNKNOWN,
+    GT_NO,
+    GT_YES,
 };
 
 struct gt_process {
@@ -197,6 +251,27 @@ struct gt_device {
     uint64_t uuid_text;
     uint64_t name_text;
     uint64_t peak_bytes;
+    uint64_t multiprocessors;
+    uint64_t capability; /* 90 for sm_90 */
+    uint64_t memory_bytes;
+};
+
+/* A binary that holds code for a GPU. */
+struct gt_device_code {
+    uint64_t file_text;
+    uint64_t architectures_text; /* "sm_80 compute_80", or empty where they cannot be read */
+};
+
+/* How CUDA stood in the process. */
+struct gt_cuda {
+    uint64_t driver_version;         /* 12040 for 12.4; 0 if it was not initialised in our sight */
+    uint64_t cupti_text;             /* the file */
+    uint64_t job_gpus;               /* on this node, by Slurm's word */
+    uint64_t mpi_support;            /* enum gt_answer: whether its MPI takes device buffers */
+    uint64_t no_gpu_text;            /* what is known to keep it from any GPU */
+    uint64_t migration_problem_text; /* why managed memory was used but not traced */
+    uint64_t wrapped_ids;            /* times that the correlation ids started over */
+    uint64_t orphan_records;         /* of GPU work whose launch was not seen, and so in no phase */
 };
 
 struct gt_snapshot {
@@ -204,7 +279,10 @@ struct gt_snapshot {
     struct gt_names names;
     struct gt_totals totals;
     GT_VEC(struct gt_thread_row) threads;
-    GT_VEC(struct gt_device) devices;
+    GT_VEC(struct gt_device) devices; /* those that it used */
+    GT_VEC(struct gt_device) visible_devices;
+    GT_VEC(struct gt_device_code) device_code;
+    struct gt_cuda cuda;
 };
 
 /* No table in a file may be longer, and no rank number higher. */

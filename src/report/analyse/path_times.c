@@ -50,6 +50,7 @@ struct gt_times gt_path_times(const struct gt_rank *rank, size_t id)
     struct gt_times times = { .blocked_ns = row->blocked_ns, .sampled_ns = result->sampled_ns };
     times.state_ns[state] = row->charged_ns - result->shared_out_ns - result->moved_ns;
     times.state_ns[GT_HOST_COMPUTE] += result->sampled_ns;
+    times.state_ns[GT_TRANSFER] += row->migration_ns;
     times.state_ns[GT_COMMUNICATION] += result->moved_ns;
     times.wait_ns = gt_min(result->wait_ns + result->moved_ns, times.state_ns[GT_COMMUNICATION]);
     return times;
