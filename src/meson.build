@@ -3,6 +3,7 @@ common_sources = files(
   'common/base/files.c',
   'common/base/hash.c',
   'common/base/map.c',
+  'common/base/misspelling.c',
   'common/base/options.c',
   'common/base/text.c',
   'common/base/vec.c',

@@ -22,21 +22,24 @@ unit_topics = {
   'totals_file': common,
 }
 
+unit_programs = []
 foreach topic, tested : unit_topics
+  unit_programs += executable(
+    'test_' + topic,
+    'test_@0@.c'.format(topic),
+    # cmocka passes every test a state, which few need.
+    c_args: '-Wno-unused-parameter',
+    include_directories: source_include,
+    link_with: [unit_support, tested],
+    dependencies: cmocka,
+  )
   test(
     topic,
-    executable(
-      'test_' + topic,
-      'test_@0@.c'.format(topic),
-      # cmocka passes every test a state, which few need.
-      c_args: '-Wno-unused-parameter',
-      include_directories: source_include,
-      link_with: [unit_support, tested],
-      dependencies: cmocka,
-    ),
+    unit_programs[-1],
     suite: 'unit',
     # In a sanitized build, one test still needs an allocation to fail.
     env: {'ASAN_OPTIONS': 'allocator_may_return_null=1'},
     timeout: 300,
   )
 endforeach
+alias_target('unit-tests', unit_programs)

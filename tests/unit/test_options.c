@@ -1,4 +1,4 @@
-#include "common/base/options.h"
+#include "common/base/misspelling.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -32,10 +32,20 @@ static void sizes_are_read_as_people_type_them(void **state)
     static const struct {
         const char *text;
         uint64_t bytes;
-    } sizes[] = { { "0", 0 },          { "4096", 4096 },       { "100B", 100 },
-                  { "500K", 512000 },  { "64m", 64 << 20 },    { "64MB", 64 << 20 },
-                  { ".5k", 512 },      { "64 MiB", 64 << 20 }, { "1.5G", 1536 << 20 },
-                  { "2T", 2ULL << 40 } };
+    } sizes[] = { { "0", 0 },
+                  { "4096", 4096 },
+                  { "100B", 100 },
+                  { "500K", 512000 },
+                  { "64m", 64 << 20 },
+                  { "64MB", 64 << 20 },
+                  { ".5k", 512 },
+                  { "64 MiB", 64 << 20 },
+                  { "1.5G", 1536 << 20 },
+                  { "2T", 2ULL << 40 },
+                  { "1G", 1 << 30 },
+                  { "1gb", 1 << 30 },
+                  { "1.5 GiB", 1536 << 20 },
+                  { " 1G\r", 1 << 30 } };
     for (size_t i = 0; i < GT_COUNT(sizes); i++) {
         assert_true(set("max-size", sizes[i].text));
         assert_int_equal(config.max_bytes, sizes[i].bytes);
@@ -108,6 +118,44 @@ static void a_wrong_variable_is_reported_and_an_empty_one_is_unset(void **state)
     assert_string_equal(config.runs_dir, "gputrace-runs");
 }
 
+static void a_folder_may_start_at_home(void **state)
+{
+    setenv("HOME", "/home/ada", true);
+    assert_true(set("dir", "~/my runs\r"));
+    assert_string_equal(config.runs_dir, "/home/ada/my runs");
+    assert_true(set("dir", "~runs"));
+    assert_string_equal(config.runs_dir, "~runs");
+}
+
+static void a_misspelt_name_finds_the_setting_that_it_meant(void **state)
+{
+    static const char *const slips[][2] = {
+        { "GPUTRACE_MAXSIZE=1G", "max-size" }, { "GPUTRACE_SIZE=1G", "max-size" },
+        { "GPUTRACE_SUMARY=", "summary" },     { "GPUTRACE_MDOE=off", "mode" },
+        { "gputrace_mode=off", "mode" },       { "GPU_TRACE_MODE=off", "mode" },
+        { "GPUTRACE_OUTPUT_DIR=x", "dir" },    { "GPUTRACE_SAMPLE_RATE=9", "sample-hz" },
+    };
+    for (size_t i = 0; i < GT_COUNT(slips); i++) {
+        assert_true(gt_is_unknown_setting(slips[i][0]));
+        assert_string_equal(gt_setting_meant(slips[i][0])->flag, slips[i][1]);
+    }
+    assert_true(gt_is_unknown_setting("GPUTRACE_VERBOSE=1"));
+    assert_null(gt_setting_meant("GPUTRACE_VERBOSE=1"));
+}
+
+static void settings_and_the_variables_of_a_module_file_are_no_slips(void **state)
+{
+    const char *const fine[] = { "GPUTRACE_MODE=",
+                                 "GPUTRACE_HOME=/opt",
+                                 "GPUTRACE_ROOT=/opt",
+                                 "GPUTRACE_INTERNAL_RUN=/r",
+                                 "MODE=GPUTRACE_MOD",
+                                 "GPUTRACE=1",
+                                 "" };
+    for (size_t i = 0; i < GT_COUNT(fine); i++)
+        assert_false(gt_is_unknown_setting(fine[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +167,9 @@ int main(void)
         cmocka_unit_test(the_sampling_rate_is_a_whole_number_up_to_10000),
         cmocka_unit_test(the_automatic_cap_keeps_a_job_within_16_gigabytes),
         cmocka_unit_test(a_wrong_variable_is_reported_and_an_empty_one_is_unset),
+        cmocka_unit_test(a_folder_may_start_at_home),
+        cmocka_unit_test(a_misspelt_name_finds_the_setting_that_it_meant),
+        cmocka_unit_test(settings_and_the_variables_of_a_module_file_are_no_slips),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

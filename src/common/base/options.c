@@ -9,6 +9,8 @@ enum {
 
 static const char off_words[] = "off 0 no false none";
 static const char on_words[] = "on 1 yes true";
+/* A job script saved on Windows leaves a carriage return after each value. */
+static const char blanks[] = " \t\r\n";
 
 /* Whether text is one of the words, in any case. ASCII only, whatever the program's locale. */
 static bool is_word(const char *text, const char *words)
@@ -22,9 +24,13 @@ static bool is_word(const char *text, const char *words)
     return gt_matches(lower, words);
 }
 
+/* A shell leaves a ~ in quotes alone, and nobody wants a folder of that name. */
 static bool parse_path(const char *text, void *field)
 {
-    return *text && strlen(text) < PATH_MAX && gt_format(field, PATH_MAX, "%s", text);
+    char path[PATH_MAX];
+    const char *home = gt_matches(text, "~ ~/*") ? getenv("HOME") : NULL;
+    return gt_format(path, sizeof path, "%s%s", home ? home : "", text + (home != NULL)) &&
+           path[0] && gt_format(field, PATH_MAX, "%s", path);
 }
 
 static bool parse_mode(const char *text, void *field)
@@ -132,7 +138,13 @@ const struct gt_option gt_options[] = {
 
 bool gt_option_apply(const struct gt_option *option, const char *text, struct gt_config *config)
 {
-    return option->parse(text, (char *)config + option->offset);
+    char value[PATH_MAX];
+    text += strspn(text, blanks);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(blanks, text[length - 1]))
+        length--;
+    return length < sizeof value && gt_format(value, sizeof value, "%.*s", (int)length, text) &&
+           option->parse(value, (char *)config + option->offset);
 }
 
 void gt_config_defaults(struct gt_config *config)
@@ -147,7 +159,7 @@ void gt_config_from_environment(struct gt_config *config,
     gt_config_defaults(config);
     for (const struct gt_option *option = gt_options; option->flag; option++) {
         const char *text = getenv(option->variable);
-        if (text && *text && !gt_option_apply(option, text, config) && reject)
+        if (text && text[strspn(text, blanks)] && !gt_option_apply(option, text, config) && reject)
             reject(option, text);
     }
 }

@@ -51,4 +51,5 @@ uint64_t gt_config_timeline_cap(const struct gt_config *config, uint64_t ranks);
 #define GT_RUN_VARIABLE "GPUTRACE_INTERNAL_RUN"         /* the run's folder */
 #define GT_OWNER_VARIABLE "GPUTRACE_INTERNAL_OWNER"     /* the process that prints the summary */
 #define GT_COMMAND_VARIABLE "GPUTRACE_INTERNAL_COMMAND" /* pid of the command of `gputrace run` */
+#define GT_TOLD_VARIABLE "GPUTRACE_INTERNAL_TOLD"       /* unknown settings have been named */
 #define GT_CLAIM_VARIABLE "GPUTRACE_INTERNAL_RANK"      /* the process that stands for the rank */

@@ -1,5 +1,6 @@
 #include "preload/probe/process.h"
 
+#include "common/base/misspelling.h"
 #include "preload/probe/job.h"
 #include "preload/probe/launcher.h"
 #include "preload/probe/program.h"
@@ -12,6 +13,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -39,6 +41,32 @@ static void reject_setting(const struct gt_option *option, const char *text)
         gt_say("%s=%.80s is not accepted: it must be %s; using %s", option->variable, text,
                option->accepted, option->fallback);
     unsetenv(option->variable);
+}
+
+/* They stay in the environment, as the program may have a use for them. */
+static void name_unknown_settings(void)
+{
+    bool found_any = false;
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (!gt_is_unknown_setting(*entry))
+            continue;
+        const struct gt_option *meant = gt_setting_meant(*entry);
+        int length = (int)strcspn(*entry, "=");
+        if (meant)
+            gt_say("%.*s is not a setting; did you mean %s?", length, *entry, meant->variable);
+        else
+            gt_say("%.*s is not a setting; 'gputrace run --help' lists them", length, *entry);
+        found_any = true;
+    }
+    if (found_any)
+        setenv(GT_TOLD_VARIABLE, "1", true);
+}
+
+static void read_settings_aloud(void)
+{
+    gt_config_from_environment(&config, reject_setting);
+    if (gt_process_speaks_for_job() && !getenv(GT_TOLD_VARIABLE))
+        name_unknown_settings();
 }
 
 /* For this process and those that it starts. */
@@ -110,7 +138,7 @@ static void become_launcher(void)
 {
     struct gt_error error;
     const char *label = gt_launched_program(command_line);
-    gt_config_from_environment(&config, reject_setting);
+    read_settings_aloud();
     unsetenv(GT_CLAIM_VARIABLE);
     if (!is_interactive_launch() && !find_run(label ? label : "run", &error))
         step_aside(&error);
@@ -138,7 +166,7 @@ static void note_other_cuda_tool(void)
 static void become_rank(enum gt_rank_reason reason)
 {
     struct gt_error error;
-    gt_config_from_environment(&config, reject_setting);
+    read_settings_aloud();
     struct gt_recorder_setup setup = { .config = &config,
                                        .timebase = &timebase,
                                        .folder = folder.path,
