@@ -1,3 +1,4 @@
 subdir('unit')
 subdir('programs')
 subdir('bench')
+subdir('fuzz')
