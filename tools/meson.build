@@ -10,6 +10,7 @@ libdir_from_bindir = run_command(
 commands = static_library(
   'commands',
   'command.c',
+  'compare.c',
   'report.c',
   'run.c',
   'selection.c',

@@ -55,11 +55,11 @@ static void put_tables(struct gt_json *json, const struct gt_rank *rank)
     }
 }
 
-static void put_path(struct gt_json *json, const struct gt_run *run, uint32_t phase)
+void gt_json_phase_path(struct gt_json *json, const struct gt_phase *phases, uint32_t phase)
 {
     GT_VEC(const char *) names = { 0 };
-    for (; phase; phase = run->phases.items[phase].parent)
-        gt_vec_add(&names, run->phases.items[phase].name);
+    for (; phase; phase = phases[phase].parent)
+        gt_vec_add(&names, phases[phase].name);
     gt_json_open(json, "path", '[', true);
     while (names.count)
         gt_json_text(json, NULL, names.items[--names.count]);
@@ -76,7 +76,7 @@ static void put_phases(struct gt_json *json, const char *key, const struct gt_ru
         if (phase->kind != kind || !phase->is_selected)
             continue;
         gt_json_open(json, NULL, '{', true);
-        put_path(json, run, figures->phase);
+        gt_json_phase_path(json, run->phases.items, figures->phase);
         if (kind == GT_PHASE_MARK) {
             gt_json_integer(json, "calls", figures->calls);
             gt_json_seconds(json, "elapsed_s", figures->elapsed_ns);
@@ -202,7 +202,7 @@ static void put_steps(struct gt_json *json, const struct gt_run *run)
         return;
     }
     gt_json_open(json, "steps", '{', true);
-    put_path(json, run, steps->phase);
+    gt_json_phase_path(json, run->phases.items, steps->phase);
     gt_json_boolean(json, "marked", steps->is_marked);
     gt_json_integer(json, "rank", steps->rank);
     gt_json_integer(json, "count", steps->count);
