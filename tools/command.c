@@ -12,7 +12,8 @@ enum {
 typedef GT_VEC(struct option) option_list;
 
 const struct gt_command *const gt_commands[] = {
-    &gt_run_command, &gt_report_command, &gt_timeline_command, &gt_compare_command, NULL,
+    &gt_run_command,    &gt_report_command,  &gt_timeline_command,
+    &gt_export_command, &gt_compare_command, NULL,
 };
 
 void gt_wrong_usage(const struct gt_command *command, const char *problem)

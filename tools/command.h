@@ -37,6 +37,7 @@ struct gt_command {
 extern const struct gt_command gt_run_command;
 extern const struct gt_command gt_report_command;
 extern const struct gt_command gt_timeline_command;
+extern const struct gt_command gt_export_command;
 extern const struct gt_command gt_compare_command;
 
 /* Ends with NULL. */

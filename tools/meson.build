@@ -11,6 +11,7 @@ commands = static_library(
   'commands',
   'command.c',
   'compare.c',
+  'export.c',
   'report.c',
   'run.c',
   'selection.c',

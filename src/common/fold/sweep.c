@@ -30,6 +30,14 @@ void gt_sweep_release(struct gt_sweep *sweep)
         gt_vec_release(&sweep->tracks[id].waiting);
 }
 
+void gt_sweep_listen(struct gt_sweep *sweep, gt_charge_listener *on_charge, void *listener)
+{
+    sweep->on_charge = on_charge;
+    sweep->listener = listener;
+    /* Never clear, so the quick path, which tells nobody, is not taken. */
+    sweep->busy_until = UINT64_MAX;
+}
+
 /* Ties are broken too, so that the result does not depend on the order of the records. */
 static bool starts_before(const struct gt_work *a, const struct gt_work *b)
 {
@@ -199,6 +207,9 @@ static void charge(struct gt_sweep *sweep, struct gt_stretch stretch, uint64_t l
         row->blocked_ns += length;
     if (state < GT_COMMUNICATION)
         note_hidden(sweep, stretch.path, state, length);
+    uint64_t now = totals->overall.wall_ns;
+    if (sweep->on_charge)
+        sweep->on_charge(sweep->listener, (struct gt_work){ now, now + length, winner }, state);
 }
 
 void gt_sweep_advance_slow(struct gt_sweep *sweep, struct gt_stretch stretch)

@@ -39,6 +39,8 @@ enum gt_track_id {
     GT_TRACK_COUNT,
 };
 
+typedef void gt_charge_listener(void *listener, struct gt_work charged, enum gt_state state);
+
 struct gt_sweep {
     const struct gt_names *names;
     struct gt_totals totals; /* wall_ns is how far the sweep has come */
@@ -47,6 +49,8 @@ struct gt_sweep {
     uint64_t slice_stop; /* the next middle or end of a slice */
     /* If set, hears of each time that the thread was communicating under a higher state. */
     void (*on_hidden)(void *listener, uint64_t start, uint64_t end);
+    /* Set by gt_sweep_listen. */
+    gt_charge_listener *on_charge;
     void *listener;
 };
 
@@ -55,6 +59,8 @@ bool gt_sweep_init(struct gt_sweep *sweep, const struct gt_names *names, uint64_
 /* to is zeroed or an earlier copy. */
 bool gt_sweep_copy(struct gt_sweep *to, const struct gt_sweep *from);
 void gt_sweep_release(struct gt_sweep *sweep);
+/* From now on, tells of every instant in order: the path and the state that it goes to. */
+void gt_sweep_listen(struct gt_sweep *sweep, gt_charge_listener *on_charge, void *listener);
 
 /* Every path given to the sweep must have a row in its totals. */
 void gt_sweep_add_work(struct gt_sweep *sweep, struct gt_work work);

@@ -8,14 +8,35 @@ static void pair(struct gt_parties *all, uint32_t one, uint32_t other)
 {
     struct gt_party first = *gt_party_at(all, one);
     struct gt_party second = *gt_party_at(all, other);
+    const struct gt_party *send = first.is_receive ? &second : &first;
+    struct gt_party *receive = gt_party_at(all, first.is_receive ? one : other);
+    receive->bytes = send->bytes;
+    receive->thread = send->thread;
     gt_party_match(all, one, &second.posted, first.is_receive);
     gt_party_match(all, other, &first.posted, second.is_receive);
+}
+
+static int compare_to_rank(const void *number, const void *rank)
+{
+    return GT_COMPARE(*(const uint64_t *)number, ((const struct gt_rank *)rank)->data.process.rank);
+}
+
+/* A rank that was not traced, or not chosen, would keep its partners waiting to the end. */
+static bool is_absent(const struct gt_run *run, uint64_t rank)
+{
+    return run->ranks.count != run->ranks_expected &&
+           !bsearch(&rank, run->ranks.items, run->ranks.count, sizeof *run->ranks.items,
+                    compare_to_rank);
 }
 
 static void enter_channel(struct gt_channels *channels, uint32_t number, int32_t destination)
 {
     struct gt_party *party = gt_party_at(channels->all, number);
     const struct gt_envelope *envelope = &party->envelope;
+    if (is_absent(channels->all->run, party->is_receive ? envelope->source : destination)) {
+        gt_party_match(channels->all, number, NULL, false);
+        return;
+    }
     uint64_t key = gt_hash_pair((uint64_t)envelope->group << 32 | (uint32_t)envelope->tag,
                                 (uint64_t)envelope->source << 32 | (uint32_t)destination);
     uint64_t queue = gt_map_get(&channels->queues, key);

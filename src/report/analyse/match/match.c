@@ -96,6 +96,8 @@ static void post(struct matcher *matcher, struct source *source, const struct gt
         .posted = gt_call_at(&matcher->all, call)->start,
         .envelope = envelope_of(details),
         .path = event->path,
+        .bytes = details->sent,
+        .thread = event->thread,
         .is_receive = (details->flags & (GT_RECEIVES | GT_COLLECTIVE | GT_SENDS)) == GT_RECEIVES,
         .has_data = details->sent || details->received,
     };
@@ -111,7 +113,7 @@ static void post(struct matcher *matcher, struct source *source, const struct gt
 
     if (details->flags & GT_SENDS)
         gt_channels_send(&matcher->channels, number, details->peer);
-    else if (!party.is_receive && run->ranks_traced == run->ranks_expected)
+    else if (!party.is_receive && run->ranks.count == run->ranks_expected)
         gt_meetings_join(&matcher->meetings, number, details);
     else if (!party.is_receive)
         gt_party_match(&matcher->all, number, NULL, false);

@@ -12,7 +12,17 @@ struct gt_moment {
     uint64_t ns;
 };
 
-/* Either function may be NULL. */
+/* From the start of the call that sent it to the end of the one that completed its receive. */
+struct gt_message {
+    struct gt_moment sent;
+    struct gt_moment received;
+    uint64_t bytes;
+    int32_t tag;
+    uint16_t sending_thread;
+    uint16_t receiving_thread;
+};
+
+/* Any function may be NULL. */
 struct gt_match_listener {
     /*
      * cause cannot have come after effect, the end of a call, whatever the clocks say. held_ns is
@@ -22,6 +32,7 @@ struct gt_match_listener {
                      uint64_t held_ns);
     /* From its start until until_ns, a call of the lead thread waited for a partner to arrive. */
     void (*on_wait)(void *context, struct gt_moment start, uint64_t until_ns, uint32_t path);
+    void (*on_message)(void *context, const struct gt_message *message);
     void *context;
 };
 

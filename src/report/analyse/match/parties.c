@@ -31,6 +31,7 @@ uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event 
         .until_ns = event->details.size_class == GT_SIZE_CLASS_POLL ? event->end : event->start,
         .path = event->path,
         .unsettled = 1,
+        .thread = event->thread,
         .is_bulky = event->details.size_class > gt_size_class(64 * GT_KIB),
         .is_lead = event->thread == all->run->ranks.items[rank].data.totals.overall.lead_thread,
     };
@@ -78,6 +79,14 @@ static void note_arrival(const struct gt_parties *all, const struct gt_party *pa
         call->until_ns = gt_max(call->until_ns, gt_min((uint64_t)arrival, call->end_ns));
     if (party->is_receive)
         gt_tell_order(all, party->partner, call);
+    if (party->is_receive && all->listener.on_message)
+        all->listener.on_message(all->listener.context,
+                                 &(struct gt_message){ party->partner,
+                                                       { call->start.rank, call->end_ns },
+                                                       party->bytes,
+                                                       party->envelope.tag,
+                                                       party->thread,
+                                                       call->thread });
 }
 
 static void settle_if_ready(struct gt_parties *all, uint32_t number)

@@ -17,9 +17,11 @@ struct gt_party {
     struct gt_moment posted;
     struct gt_moment partner; /* the posting that it may have waited for */
     struct gt_envelope envelope;
-    uint32_t call; /* that completed it; 0 if none did */
-    uint32_t next; /* in a queue, or among the unused */
-    uint32_t path; /* of the call that posted it */
+    uint32_t call;  /* that completed it; 0 if none did */
+    uint32_t next;  /* in a queue, or among the unused */
+    uint32_t path;  /* of the call that posted it */
+    uint64_t bytes; /* these two are the sender's, once it is known */
+    uint16_t thread;
     bool is_receive;
     bool has_data;
     bool is_complete;
@@ -34,6 +36,7 @@ struct gt_waiting_call {
     uint64_t until_ns;
     uint32_t path;
     uint32_t unsettled; /* parties; among the unused calls, the next one */
+    uint16_t thread;
     bool is_lead;
     bool is_bulky;
 };
