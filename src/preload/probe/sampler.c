@@ -117,7 +117,7 @@ uint64_t gt_sampler_start(const struct gt_config *config, struct gt_thread_hooks
     struct sigaction current;
     /* No handler of the program's may jump out of ours halfway. */
     sigfillset(&action.sa_mask);
-    if (!config->sample_hz || !GT_CAN_UNWIND || sigaction(sample_signal, NULL, &current) != 0 ||
+    if (!config->sample_hz || sigaction(sample_signal, NULL, &current) != 0 ||
         current.sa_handler != SIG_DFL || sigaction(sample_signal, &action, NULL) != 0)
         return 0;
     unwinds = config->call_paths;

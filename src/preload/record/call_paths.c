@@ -14,7 +14,7 @@ static bool unwinds;
 
 void gt_call_paths_start(bool unwind)
 {
-    unwinds = unwind && GT_CAN_UNWIND;
+    unwinds = unwind;
     if (unwinds)
         gt_libunwind_load();
 }
@@ -50,6 +50,10 @@ __attribute__((no_sanitize("address", "thread"))) static void
 add_frame_pointer_checks(struct gt_known_path *known, const struct gt_stack_frame *frame,
                          const struct gt_stack_frame *caller)
 {
+    if (GT_FRAME_STYLE == GT_BACK_CHAIN) {
+        add_check(known, (const uintptr_t *)frame->registers.sp);
+        return;
+    }
     const uintptr_t *record = caller->fp_slot;
     if (!record || (uintptr_t)record != frame->registers.fp || !frame->fp_slot)
         return;
@@ -111,8 +115,9 @@ static GT_COLD struct gt_known_path *unwind(struct gt_path_cache *cache, struct 
 __attribute__((no_sanitize("address", "thread"))) static struct gt_known_path *
 find(struct gt_path_cache *cache, struct gt_call_site site)
 {
-    uint64_t key = ((uintptr_t)site.hook_frame << 20) + (site.hook_frame[1] << 6) +
-                   (uintptr_t)site.callee + (uint64_t)site.mark * UINT64_C(0x10000000003);
+    uint64_t key = ((uintptr_t)site.hook_frame << 20) +
+                   (gt_saved_return_address(site.hook_frame) << 6) + (uintptr_t)site.callee +
+                   (uint64_t)site.mark * UINT64_C(0x10000000003);
     bool is_current =
         cache->unload_count == atomic_load_explicit(&gt_unload_count, memory_order_relaxed);
     for (int branches = 0; is_current && branches < MAX_BRANCHES; branches++) {

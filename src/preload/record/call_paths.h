@@ -18,7 +18,7 @@ struct gt_callee {
     uint8_t role;
 };
 
-/* hook_frame is __builtin_frame_address(0) in the hook: the caller's frame pointer, then its ip. */
+/* hook_frame is __builtin_frame_address(0) in the hook. */
 struct gt_call_site {
     const struct gt_callee *callee;
     const uintptr_t *hook_frame;

@@ -41,7 +41,7 @@ static bool is_inside_other_procedure(const struct gt_mpi_procedure *procedure,
     do {
         const char *name = procedure_at(gt_frame_address(&frame));
         outermost = name ? name : outermost;
-    } while (GT_CAN_UNWIND && gt_tables_step(&frame, UINTPTR_MAX, NULL) &&
+    } while (gt_tables_step(&frame, UINTPTR_MAX, NULL) &&
              gt_module_at(gt_frame_address(&frame)) == module);
     return outermost && !gt_same(outermost, procedure->callee.name);
 }

@@ -34,6 +34,7 @@ enum instruction {
     DEFINE_BASE_EXPRESSION,
     EXPRESSION,
     OFFSET_EXTENDED_SIGNED,
+    TOGGLE_SIGNING = 0x2d,
     ARGUMENTS_SIZE = 0x2e,
 };
 
@@ -113,8 +114,9 @@ static bool change_register(struct machine *machine, enum instruction instructio
         *rule = *rule_in(&machine->initial, number, &machine->ignored);
         return true;
     case REGISTER:
+        /* A prologue copies the link register on its way to the stack, and leaves it as it was. */
         gt_get_varint(code);
-        rule->kind = GT_RULE_UNKNOWN;
+        rule->kind = number == GT_REGISTER_IP ? GT_RULE_UNCHANGED : GT_RULE_UNKNOWN;
         return true;
     case UNDEFINED:
     case SAME_VALUE:
@@ -134,6 +136,7 @@ static bool execute_extended(struct machine *machine, enum instruction instructi
     struct gt_rule *base = &machine->rules.base;
     switch (instruction) {
     case NOP:
+    case TOGGLE_SIGNING: /* every return address is stripped, signed or not */
         return true;
     case ADVANCE1:
     case ADVANCE2:

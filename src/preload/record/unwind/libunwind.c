@@ -83,6 +83,8 @@ static bool start_and_find_pipe(void)
 
 void gt_libunwind_load(void)
 {
+    if (!GT_LIBUNWIND_TARGET[0])
+        return;
     /* Local, because some builds export _Unwind_* and would take over C++ exceptions. */
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     is_usable = library && find_functions(library) && start_and_find_pipe();

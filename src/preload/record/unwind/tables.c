@@ -129,14 +129,42 @@ bool gt_tables_step(struct gt_stack_frame *frame, uintptr_t stack_top, struct gt
     struct gt_stack_frame caller = *frame;
     caller.was_interrupted = rules.is_signal_frame;
     caller.registers.sp = frame_base(&step, &rules.base);
-    caller.ip_slot = (const uintptr_t *)saved_at(&step, &rules.ip, caller.registers.sp);
-    caller.registers.ip = read_stack(&step, (uintptr_t)caller.ip_slot);
+    /* A function that has called nothing yet may have no frame, and returns through a register. */
+    bool is_leaf = rules.ip.kind == GT_RULE_UNCHANGED && frame->registers.link;
+    caller.ip_slot =
+        is_leaf ? NULL : (const uintptr_t *)saved_at(&step, &rules.ip, caller.registers.sp);
+    caller.registers.ip = gt_plain_address(is_leaf ? frame->registers.link
+                                                   : read_stack(&step, (uintptr_t)caller.ip_slot));
+    caller.registers.link = 0;
     if (rules.fp.kind != GT_RULE_UNCHANGED) {
         caller.fp_slot = (const uintptr_t *)saved_at(&step, &rules.fp, caller.registers.sp);
         caller.registers.fp = read_stack(&step, (uintptr_t)caller.fp_slot);
     }
-    if (step.failed || caller.registers.sp <= frame->registers.sp || !caller.registers.ip)
+    if (step.failed || caller.registers.sp < frame->registers.sp + !is_leaf || !caller.registers.ip)
         return false;
     *frame = caller;
     return true;
+}
+
+/* Where the hook's frame does not tell how large it is, the caller is the first frame above it. */
+static struct gt_stack_frame walk_past(const uintptr_t *hook_frame)
+{
+    ucontext_t context;
+    getcontext(&context);
+    struct gt_stack_frame frame = { .registers = gt_interrupted_registers(&context) };
+    while (frame.registers.sp <= (uintptr_t)hook_frame)
+        if (!gt_tables_step(&frame, UINTPTR_MAX, NULL))
+            return (struct gt_stack_frame){ 0 };
+    return frame;
+}
+
+struct gt_stack_frame gt_caller_of_hook(const uintptr_t *hook_frame)
+{
+    if (GT_FRAME_STYLE != GT_RECORD_ON_TOP)
+        return walk_past(hook_frame);
+    return (struct gt_stack_frame){
+        .registers = { .ip = hook_frame[1], .sp = (uintptr_t)&hook_frame[2], .fp = hook_frame[0] },
+        .ip_slot = &hook_frame[1],
+        .fp_slot = &hook_frame[0],
+    };
 }

@@ -1,7 +1,8 @@
 /*
  * Walking the stack. libunwind does it for calls, where it is installed. It takes the loader's
  * lock, which can deadlock in a signal handler, so samples use a walker that reads the compiler's
- * unwind tables directly. That one also serves calls when there is no libunwind.
+ * unwind tables directly. That one also serves calls when there is no libunwind, and on the
+ * processors for which libunwind's interface has not been copied.
  */
 #pragma once
 
@@ -20,15 +21,8 @@ struct gt_stack_frame {
     bool was_interrupted; /* ip is an instruction that was about to run, not a return address */
 };
 
-/* hook_frame is __builtin_frame_address(0) in a hook: the caller's frame pointer, then its ip. */
-static inline struct gt_stack_frame gt_caller_of_hook(const uintptr_t *hook_frame)
-{
-    return (struct gt_stack_frame){
-        .registers = { .ip = hook_frame[1], .sp = (uintptr_t)&hook_frame[2], .fp = hook_frame[0] },
-        .ip_slot = &hook_frame[1],
-        .fp_slot = &hook_frame[0],
-    };
-}
+/* hook_frame is __builtin_frame_address(0) in a hook that this thread is still inside. */
+struct gt_stack_frame gt_caller_of_hook(const uintptr_t *hook_frame);
 
 /* An address inside the frame's current instruction. */
 static inline uintptr_t gt_frame_address(const struct gt_stack_frame *frame)
