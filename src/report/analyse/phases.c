@@ -134,6 +134,7 @@ static void place_path(struct builder *builder, struct gt_rank *rank, size_t id)
     }
     builder->positions.items[id] = at;
     rank->paths.items[id].phase = at.phase;
+    rank->paths.items[id].place = at.place;
 
     /* The time of a launch or a copy call is shown with the work that it started. */
     const struct gt_path_totals *row = &rank->data.totals.paths.items[id];

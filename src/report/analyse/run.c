@@ -66,6 +66,7 @@ bool gt_run_open(struct gt_run *run, const struct gt_request *request, struct gt
     gt_sum_tables(run);
     gt_rate_efficiency(run);
     gt_find_steps(run);
+    gt_apply_rules(run);
     gt_note_caveats(run);
     return true;
 }

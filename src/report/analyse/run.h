@@ -6,6 +6,8 @@
 
 #include "common/base/map.h"
 #include "common/format/snapshot.h"
+#include "report/analyse/binary.h"
+#include "report/analyse/findings/finding.h"
 #include "report/analyse/strings.h"
 
 struct gt_times {
@@ -121,10 +123,13 @@ struct gt_clock {
 /* What is known of one of a rank's paths. */
 struct gt_path_result {
     uint32_t phase;
+    struct gt_place place; /* the program's own innermost frame; its function is NULL if none */
     uint64_t wait_ns;
     uint64_t moved_ns; /* from start-up to communication: waiting in MPI_Finalize */
     uint64_t sampled_ns;
     uint64_t shared_out_ns; /* of a mark's host time, to the samples under it */
+    uint64_t claimed_ns;    /* by findings: of its time other than waiting, and of its waiting */
+    uint64_t claimed_wait_ns;
 };
 
 struct gt_rank {
@@ -205,6 +210,7 @@ struct gt_run {
     gt_rows tables[GT_TABLE_COUNT];
     struct gt_efficiency efficiency;
     struct gt_steps steps;
+    GT_VEC(struct gt_finding) findings; /* costliest first, so the notes come last */
     GT_VEC(struct gt_note) notes;
 };
 

@@ -17,6 +17,8 @@ bool gt_build_phases(struct gt_run *run, struct gt_error *error);
 void gt_sum_tables(struct gt_run *run);
 void gt_rate_efficiency(struct gt_run *run);
 void gt_find_steps(struct gt_run *run);
+/* Says why the run is not faster. */
+void gt_apply_rules(struct gt_run *run);
 /* Says what was dropped, estimated or not seen. */
 void gt_note_caveats(struct gt_run *run);
 

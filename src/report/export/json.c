@@ -2,7 +2,7 @@
 
 #include "report/analyse/clocks.h"
 #include "report/analyse/messages.h"
-#include "report/export/json_writer.h"
+#include "report/export/findings.h"
 
 #include <math.h>
 
@@ -250,8 +250,7 @@ void gt_print_json(FILE *stream, const struct gt_run *run)
     put_efficiency(&json, &run->efficiency);
     put_steps(&json, run);
     put_hot_spots(&json, run);
-    gt_json_open(&json, "findings", '[', false);
-    gt_json_close(&json, ']');
+    gt_put_findings(&json, run);
     gt_json_open(&json, "notes", '[', false);
     GT_EACH (note, &run->notes)
         gt_json_text(&json, NULL, note->text);

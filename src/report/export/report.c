@@ -1,5 +1,6 @@
 /* The full report: the summary's figures, and the tables behind them. */
 #include "report/analyse/outline.h"
+#include "report/export/findings.h"
 #include "report/export/grid.h"
 #include "report/export/overview.h"
 #include "report/export/strips.h"
@@ -207,6 +208,7 @@ void gt_print_report(struct gt_screen *screen, const struct gt_run *run)
         gt_print_note(screen, note);
     gt_end_line(screen);
     gt_print_strips(screen, run);
+    gt_print_findings(screen, run);
 
     gt_print_heading(screen, "Phases", "time per rank, with children, and its split");
     gt_print_phases(screen, run, MAX_PHASE_ROWS, true);

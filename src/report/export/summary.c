@@ -1,5 +1,6 @@
 /* The one screen that is printed when a job ends. */
 #include "common/base/files.h"
+#include "report/export/findings.h"
 #include "report/export/overview.h"
 #include "report/export/strips.h"
 #include "report/export/text.h"
@@ -7,6 +8,7 @@
 #include <string.h>
 
 enum {
+    MIN_PHASE_ROWS = 4,
     MAX_PHASE_ROWS = 13,
     MAX_NOTE_LINES = 7,
     MAX_HIGHLIGHTS = 4,
@@ -129,7 +131,8 @@ static const char *short_path(const char *path, size_t width)
                   width);
 }
 
-static void print_with_rows(struct gt_screen *screen, const struct gt_run *run, size_t phase_rows)
+static void print_with_rows(struct gt_screen *screen, const struct gt_run *run, size_t phase_rows,
+                            size_t finding_lines)
 {
     gt_print_title(screen, run);
     gt_end_line(screen);
@@ -140,11 +143,12 @@ static void print_with_rows(struct gt_screen *screen, const struct gt_run *run, 
     gt_end_line(screen);
     gt_print_strips(screen, run);
     gt_end_line(screen);
-    size_t lines_before = screen->lines;
-    print_highlights(screen, run);
+    if (!run->findings.count || run->findings.items[0].is_note)
+        print_highlights(screen, run);
     print_efficiency(screen, run);
-    if (screen->lines > lines_before)
-        gt_end_line(screen);
+    if (finding_lines)
+        gt_print_top_findings(screen, run, finding_lines);
+    gt_end_line(screen);
     print_notes(screen, run);
     gt_print_methods(screen, run);
     gt_line(screen, "  Saved in %s",
@@ -152,11 +156,17 @@ static void print_with_rows(struct gt_screen *screen, const struct gt_run *run, 
     gt_line(screen, "  Next: gputrace report | gputrace timeline");
 }
 
+static size_t spare_lines(const struct gt_run *run, size_t phase_rows, size_t finding_lines)
+{
+    struct gt_screen rehearsal = { 0 };
+    print_with_rows(&rehearsal, run, phase_rows, finding_lines);
+    return gt_excess(GT_SCREEN_LINES, rehearsal.lines);
+}
+
 void gt_print_summary(struct gt_screen *screen, const struct gt_run *run)
 {
-    /* The phases get the lines that the rest leaves. */
-    struct gt_screen rehearsal = { 0 };
-    print_with_rows(&rehearsal, run, 1);
-    print_with_rows(screen, run,
-                    gt_min(MAX_PHASE_ROWS, 1 + gt_excess(GT_SCREEN_LINES, rehearsal.lines)));
+    /* The findings get the lines that a few phases leave, and more phases get the rest. */
+    size_t finding_lines = gt_max(spare_lines(run, MIN_PHASE_ROWS, 0), 1);
+    print_with_rows(screen, run, gt_min(MAX_PHASE_ROWS, 1 + spare_lines(run, 1, finding_lines)),
+                    finding_lines);
 }

@@ -1,0 +1,71 @@
+/* Where a path lies in the program's source. */
+#include "report/analyse/findings/rule.h"
+
+#include <inttypes.h>
+
+uint32_t gt_phase_around(const struct gt_run *run, const struct gt_rank *rank, size_t path)
+{
+    uint32_t phase = rank->paths.items[path].phase;
+    while (run->phases.items[phase].kind > GT_PHASE_FUNCTION)
+        phase = run->phases.items[phase].parent;
+    return phase;
+}
+
+static bool has_line(const struct gt_place *place)
+{
+    return place->function && place->file[0] && place->line;
+}
+
+const char *gt_where(const struct gt_run *run, const struct gt_rank *rank, size_t path)
+{
+    const struct gt_place *place = &rank->paths.items[path].place;
+    if (has_line(place))
+        return gt_stringf("%s:%" PRIu64, gt_base_name(place->file), place->line);
+    uint32_t phase = gt_phase_around(run, rank, path);
+    if (phase)
+        return run->phases.items[phase].name;
+    return place->function ? place->function : gt_string("");
+}
+
+const char *gt_at(const struct gt_run *run, const struct gt_rank *rank, size_t path)
+{
+    const char *where = gt_where(run, rank, path);
+    if (!where[0])
+        return "";
+    return gt_stringf(has_line(&rank->paths.items[path].place) ? " (%s)" : " (in %s)", where);
+}
+
+void gt_place_finding(const struct gt_run *run, struct gt_finding *finding,
+                      const struct gt_rank *rank, size_t path)
+{
+    finding->where = gt_where(run, rank, path);
+    finding->function = rank->paths.items[path].place.function;
+    finding->phase = gt_phase_around(run, rank, path);
+}
+
+static uint64_t place_key(const struct gt_run *run, const struct gt_blame *blame)
+{
+    return (uintptr_t)gt_where(run, &run->ranks.items[blame->rank], blame->path);
+}
+
+const struct gt_blame *gt_place_at_costliest(const struct gt_run *run, struct gt_finding *finding)
+{
+    struct gt_map sums = { 0 };
+    GT_EACH (blame, &finding->blamed) {
+        uint64_t key = place_key(run, blame);
+        gt_map_set(&sums, key, gt_map_get(&sums, key) + blame->ns);
+    }
+    const struct gt_blame *costliest = NULL;
+    uint64_t most_ns = 0;
+    GT_EACH (blame, &finding->blamed) {
+        uint64_t sum_ns = gt_map_get(&sums, place_key(run, blame));
+        if (!costliest || sum_ns > most_ns || (sum_ns == most_ns && blame->ns > costliest->ns)) {
+            costliest = blame;
+            most_ns = sum_ns;
+        }
+    }
+    gt_map_release(&sums);
+    if (costliest)
+        gt_place_finding(run, finding, &run->ranks.items[costliest->rank], costliest->path);
+    return costliest;
+}

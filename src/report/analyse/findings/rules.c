@@ -1,0 +1,36 @@
+/* The catalogue of findings. */
+#include "report/analyse/findings/rules.h"
+
+#include "report/analyse/stages.h"
+
+/* In order of precedence: of two causes that explain the same seconds, the first takes them. */
+static const struct {
+    const char *id;
+    void (*find)(struct gt_run *run);
+} rules[] = {
+    { "startup-bound", gt_find_startup_bound },
+};
+
+/* An insertion sort, so that equal costs stay in order of precedence. */
+static void sort_by_cost(struct gt_run *run)
+{
+    struct gt_finding *all = run->findings.items;
+    for (size_t next = 1; next < run->findings.count; next++) {
+        struct gt_finding moved = all[next];
+        size_t at = next;
+        for (; at > 0 && all[at - 1].cost_ns < moved.cost_ns; at--)
+            all[at] = all[at - 1];
+        all[at] = moved;
+    }
+}
+
+void gt_apply_rules(struct gt_run *run)
+{
+    for (size_t i = 0; i < GT_COUNT(rules); i++) {
+        size_t first_new = run->findings.count;
+        rules[i].find(run);
+        for (size_t at = first_new; at < run->findings.count; at++)
+            run->findings.items[at].id = rules[i].id;
+    }
+    sort_by_cost(run);
+}

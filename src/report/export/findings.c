@@ -1,0 +1,109 @@
+#include "report/export/findings.h"
+
+#include "report/export/overview.h"
+
+enum {
+    MAX_TOP_COSTS = 3
+};
+
+static const char title[] = "Why it is not faster";
+
+static void print_finding(struct gt_screen *screen, const struct gt_run *run,
+                          const struct gt_finding *finding)
+{
+    size_t number = (size_t)(finding - run->findings.items) + 1;
+    const char *cost = finding->is_note ? "note" : gt_duration(finding->cost_ns);
+    const char *expected = "";
+    if (finding->expected_ns)
+        expected = gt_stringf(" Expected: %s -> %s.", gt_duration(run->to_ns - run->from_ns),
+                              gt_duration(finding->expected_ns));
+    gt_paragraph(screen, GT_STYLE_PLAIN, gt_stringf("%3zu. %7s  ", number, cost),
+                 gt_stringf("%s %s%s [%s]", finding->text, finding->advice, expected, finding->id));
+}
+
+static size_t lines_of(const struct gt_run *run, const struct gt_finding *finding)
+{
+    struct gt_screen rehearsal = { 0 };
+    print_finding(&rehearsal, run, finding);
+    return rehearsal.lines;
+}
+
+static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
+{
+    if (!run->findings.count)
+        gt_line(screen, "  No findings: no known cause of lost time costs 2%% of this run.");
+    return !run->findings.count;
+}
+
+void gt_print_top_findings(struct gt_screen *screen, const struct gt_run *run, size_t max_lines)
+{
+    if (print_if_healthy(screen, run))
+        return;
+    size_t last_line = screen->lines + max_lines - 1;
+    gt_put(screen, GT_STYLE_BOLD, gt_stringf("  %s", title));
+    gt_end_line(screen);
+    const char *left_out = NULL;
+    GT_EACH (finding, &run->findings) {
+        bool is_wanted = finding->is_note || finding < run->findings.items + MAX_TOP_COSTS;
+        bool fits = screen->lines + lines_of(run, finding) <= last_line;
+        if (finding == run->findings.items || (is_wanted && fits))
+            print_finding(screen, run, finding);
+        else
+            left_out = left_out ? gt_stringf("%s, %s", left_out, finding->id) : finding->id;
+    }
+    if (left_out)
+        gt_line(screen, "%s",
+                gt_fit(gt_stringf("  More in the full report: %s", left_out), GT_SCREEN_WIDTH));
+}
+
+void gt_print_findings(struct gt_screen *screen, const struct gt_run *run)
+{
+    gt_print_heading(screen, title, "seconds at stake per rank");
+    print_if_healthy(screen, run);
+    GT_EACH (finding, &run->findings)
+        print_finding(screen, run, finding);
+}
+
+void gt_put_phase_path(struct gt_json *json, const char *key, const struct gt_run *run,
+                       uint32_t phase)
+{
+    GT_VEC(const char *) names = { 0 };
+    for (; phase; phase = run->phases.items[phase].parent)
+        gt_vec_add(&names, run->phases.items[phase].name);
+    gt_json_open(json, key, '[', true);
+    while (names.count)
+        gt_json_text(json, NULL, names.items[--names.count]);
+    gt_json_close(json, ']');
+    gt_vec_release(&names);
+}
+
+static void put_finding(struct gt_json *json, const struct gt_run *run,
+                        const struct gt_finding *finding)
+{
+    gt_json_open(json, NULL, '{', false);
+    gt_json_text(json, "id", finding->id);
+    gt_json_seconds(json, "cost_s", finding->cost_ns);
+    if (finding->expected_ns)
+        gt_json_seconds(json, "expected_s", finding->expected_ns);
+    else
+        gt_json_text(json, "expected_s", NULL);
+    gt_json_boolean(json, "note", finding->is_note);
+    gt_json_open(json, "ranks", '[', true);
+    GT_EACH (rank, &finding->ranks)
+        gt_json_integer(json, NULL, *rank);
+    gt_json_close(json, ']');
+    gt_json_text(json, "where", finding->where);
+    gt_json_text(json, "function", finding->function);
+    gt_put_phase_path(json, "phase", run, finding->phase);
+    gt_json_text(json, "text", finding->text);
+    gt_json_text(json, "advice", finding->advice);
+    gt_json_close(json, '}');
+}
+
+void gt_put_findings(struct gt_json *json, const struct gt_run *run)
+{
+    gt_json_open(json, "findings", '[', false);
+    GT_EACH (finding, &run->findings)
+        put_finding(json, run, finding);
+    gt_json_close(json, ']');
+}

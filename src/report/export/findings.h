@@ -1,0 +1,13 @@
+/* The findings, as text and as JSON. */
+#pragma once
+
+#include "report/export/json_writer.h"
+#include "report/export/terminal.h"
+
+/* The first few, and every note, in as many lines as are given. */
+void gt_print_top_findings(struct gt_screen *screen, const struct gt_run *run, size_t max_lines);
+void gt_print_findings(struct gt_screen *screen, const struct gt_run *run);
+void gt_put_findings(struct gt_json *json, const struct gt_run *run);
+/* A phase's names, outermost first. */
+void gt_put_phase_path(struct gt_json *json, const char *key, const struct gt_run *run,
+                       uint32_t phase);
