@@ -22,6 +22,7 @@ libc_parts = [
 ]
 
 subdir('tools/cuda')
+subdir('tools/install')
 subdir('src')
 
 common = static_library(
@@ -36,7 +37,10 @@ library = shared_library(
   'gputrace',
   preload_sources,
   cupti.found() ? cupti_sources : [],
-  c_args: cupti.found() ? ['-DGT_HAVE_CUPTI', '-DGT_BUILD_CUDA_HOME="@0@"'.format(cuda_home)] : [],
+  c_args: [
+    '-DGT_BINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir),
+    cupti.found() ? ['-DGT_HAVE_CUPTI', '-DGT_BUILD_CUDA_HOME="@0@"'.format(cuda_home)] : [],
+  ],
   include_directories: source_include,
   link_with: common,
   # Bound at load, because the sampler's signal handler must not run the loader. Never unloaded,
@@ -73,8 +77,6 @@ gputrace = executable(
   install: true,
 )
 
-install_headers('include/gputrace.h', fortran_module)
-
 # Only the example and the tests need MPI to build; the library finds it at run time.
 mpi_c = dependency('', required: false)
 mpi_fortran = dependency('', required: false)
@@ -104,6 +106,8 @@ summary(
   {
     'CUDA tracing': cupti.found() ? 'yes, with the headers in ' + cuda_home
                                   : 'no (no CUPTI headers): MPI and host only',
+    'Man page and completion': meson.can_run_host_binaries() ? 'yes'
+                               : 'no (the cross file has no exe_wrapper)',
     'Example': with_examples.allowed(),
     'CUDA in the example and tests': nvcc.found(),
     'Tests': with_tests.allowed(),

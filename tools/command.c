@@ -52,6 +52,12 @@ bool gt_is_output_flag(const struct gt_flag *flag)
     return gt_same(flag->name, "output");
 }
 
+const char *gt_command_usage(const struct gt_command *command)
+{
+    return gt_stringf("gputrace %s [options]%s%s", command->name, *command->operands ? " " : "",
+                      command->operands);
+}
+
 const char *gt_flag_usage(const struct gt_flag *flag)
 {
     const char *names = gt_stringf("%s--%s", gt_is_output_flag(flag) ? "-o, " : "", flag->name);
@@ -71,7 +77,7 @@ static void print_flag(struct gt_screen *screen, const struct gt_flag *flag)
 static void print_help(const struct gt_command *command, const gt_flag_list *flags)
 {
     struct gt_screen screen = { .stream = stdout };
-    gt_line(&screen, "usage: gputrace %s [options] %s", command->name, command->operands);
+    gt_line(&screen, "usage: %s", gt_command_usage(command));
     gt_end_line(&screen);
     gt_paragraph(&screen, GT_STYLE_PLAIN, "", command->details);
     gt_end_line(&screen);

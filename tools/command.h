@@ -46,6 +46,8 @@ extern const struct gt_command *const gt_commands[];
 /* The caller releases the list. */
 gt_flag_list gt_flags_of(const struct gt_command *command);
 bool gt_is_output_flag(const struct gt_flag *flag);
+/* "gputrace report [options] [RUN]". */
+const char *gt_command_usage(const struct gt_command *command);
 /* "--from SECONDS", "-o, --output PATH". */
 const char *gt_flag_usage(const struct gt_flag *flag);
 

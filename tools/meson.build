@@ -1,11 +1,4 @@
-libdir_from_bindir = run_command(
-  'realpath',
-  '--canonicalize-missing',
-  '--no-symlinks',
-  '--relative-to', get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / get_option('libdir'),
-  check: true,
-).stdout().strip()
+version_argument = '-DGT_VERSION="@0@"'.format(meson.project_version())
 
 commands = static_library(
   'commands',
@@ -17,10 +10,14 @@ commands = static_library(
   'selection.c',
   'timeline.c',
   c_args: [
-    '-DGT_VERSION="@0@"'.format(meson.project_version()),
+    version_argument,
     '-DGT_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
   ],
   include_directories: source_include,
   dependencies: report_dependencies,
   link_with: report,
 )
+
+if meson.can_run_host_binaries()
+  subdir('manual')
+endif

@@ -16,7 +16,9 @@ if get_option('toolkit') == ''
   cuda_homes += ['/usr/local/cuda', '/usr']
 endif
 
-cuda_target = 'targets' / host_machine.cpu_family() + '-linux'
+# NVIDIA's names for the processors. Arm servers are "sbsa"; its "aarch64" is for embedded boards.
+cuda_cpu = {'aarch64': 'sbsa', 'ppc64': 'ppc64le'}.get(host_machine.cpu_family(), 'x86_64')
+cuda_target = 'targets' / cuda_cpu + '-linux'
 foreach home : get_option('cuda').disabled() ? [] : cuda_homes
   header_dirs = []
   has_cupti = false

@@ -12,10 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* In a build folder it is beside the library. Installed, libdir is one or two below the prefix. */
+/* In a build folder it is beside the library. Installed, it is in the prefix's bindir. */
 static bool find_reporter(char path[PATH_MAX])
 {
-    static const char *const places[] = { "gputrace", "../bin/gputrace", "../../bin/gputrace" };
+    static const char *const places[] = { "gputrace", GT_BINDIR_FROM_LIBDIR "/gputrace" };
     char folder[PATH_MAX];
     gt_format(folder, sizeof folder, "%s", gt_library_path());
     gt_parent_path(folder);

@@ -1,0 +1,3 @@
+repo:
+  namespace: gputrace
+  api: v2.0
