@@ -5,7 +5,7 @@ foreach name : ['serial', 'marks', 'kokkos_host']
   executable(name, name + '.c', include_directories: public_include, dependencies: libc_parts)
 endforeach
 
-foreach name : ['job', 'call_paths']
+foreach name : ['job', 'steady', 'call_paths']
   executable(name, name + '.c', include_directories: public_include, dependencies: [mpi_c, libc_parts])
 endforeach
 
