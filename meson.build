@@ -94,6 +94,9 @@ if with_examples.allowed()
 endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests/unit')
+endif
 with_tests = get_option('tests').require(
   mpi_fortran.found() and cmocka.found(),
   error_message: no_fortran_mpi,
@@ -110,7 +113,8 @@ summary(
                                : 'no (the cross file has no exe_wrapper)',
     'Example': with_examples.allowed(),
     'CUDA in the example and tests': nvcc.found(),
-    'Tests': with_tests.allowed(),
+    'Unit tests': cmocka.found(),
+    'System tests': with_tests.allowed(),
   },
   bool_yn: true,
 )

@@ -1,4 +1,3 @@
-subdir('unit')
 subdir('programs')
 subdir('bench')
 subdir('fuzz')

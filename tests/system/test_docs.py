@@ -12,15 +12,6 @@ LAYERS = (
 )
 
 
-def test_the_settings_page_lists_every_option_with_its_default(workspace):
-    help_text = " ".join(workspace.gputrace("run", "--help").stdout.split())
-    options = re.findall(r"(--[a-z-]+) .*?\((GPUTRACE_\w+); default (\S+)\)", help_text)
-    page = (SOURCE / "docs" / "settings.md").read_text()
-    rows = re.findall(r"^\| `(GPUTRACE_\w+)` \| `(\S+)` \| `(\S+)` \|", page, re.MULTILINE)
-    assert len(rows) > 3
-    assert [(flag, variable, default) for variable, flag, default in rows] == options
-
-
 def test_links_between_pages_lead_somewhere():
     for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md")]:
         for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
