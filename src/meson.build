@@ -10,6 +10,7 @@ common_sources = files(
   'common/fold/fold.c',
   'common/fold/gpu_totals.c',
   'common/fold/launches.c',
+  'common/fold/stride.c',
   'common/fold/sweep.c',
   'common/fold/traffic.c',
   'common/format/chunk.c',

@@ -17,6 +17,7 @@ unit_topics = {
   'options': common,
   'snapshot': common,
   'spelling': report,
+  'stride': common,
   'text': common,
   'timeline_file': common,
   'totals_file': common,

@@ -39,6 +39,8 @@ bool gt_fold_init(struct gt_fold *fold, const struct gt_names *names, uint64_t s
 void gt_fold_skip_to(struct gt_fold *fold, uint64_t time);
 void gt_fold_release(struct gt_fold *fold);
 
+/* The same as gt_fold_event for each in turn, but faster. They must all be of one thread. */
+void gt_fold_events(struct gt_fold *fold, const struct gt_event *events, size_t count);
 void gt_fold_event_slow(struct gt_fold *fold, const struct gt_event *event);
 void gt_fold_defer(struct gt_fold *fold, struct gt_stretch stretch);
 
@@ -68,6 +70,16 @@ GT_INLINE void gt_fold_host_time(struct gt_fold *fold, uint64_t end, uint32_t pa
         gt_fold_defer(fold, stretch);
 }
 
+/* What a call or a message adds to its path, which must have a row. */
+GT_INLINE void gt_fold_count(struct gt_fold *fold, struct gt_path_totals *row,
+                             const struct gt_event *event)
+{
+    row->bytes_sent += event->details.sent;
+    row->bytes_received += event->details.received;
+    if (event->details.flags & GT_SENDS)
+        gt_traffic_add_message(&fold->traffic, &fold->sweep.totals, event);
+}
+
 /* What every call adds. Its path must have a row. */
 GT_INLINE void gt_fold_call(struct gt_fold *fold, const struct gt_event *event)
 {
@@ -75,10 +87,7 @@ GT_INLINE void gt_fold_call(struct gt_fold *fold, const struct gt_event *event)
     struct gt_path_totals *row = &totals->paths.items[event->path];
     row->calls += event->details.count;
     row->elapsed_ns += event->end - event->start;
-    row->bytes_sent += event->details.sent;
-    row->bytes_received += event->details.received;
-    if (event->details.flags & GT_SENDS)
-        gt_traffic_add_message(&fold->traffic, totals, event);
+    gt_fold_count(fold, row, event);
     if (event->thread != totals->overall.lead_thread)
         return;
     totals->overall.lead_calls += event->details.count;
@@ -86,13 +95,6 @@ GT_INLINE void gt_fold_call(struct gt_fold *fold, const struct gt_event *event)
         return;
     if (event->details.size_class)
         gt_traffic_add_wait(&fold->traffic, totals, event);
-    if (gt_likely(gt_fold_is_current(fold) && fold->known_until <= event->start &&
-                  gt_sweep_is_clear_until(&fold->sweep, event->end))) {
-        gt_sweep_charge(&fold->sweep, fold->mark, event->start);
-        gt_sweep_charge(&fold->sweep, event->path, event->end);
-        fold->known_until = event->end;
-        return;
-    }
     gt_fold_host_time(fold, event->start, fold->mark, false);
     gt_fold_host_time(fold, event->end, event->path, false);
 }

@@ -1,61 +1,130 @@
 #include "common/format/chunk.h"
 
-enum {
-    DETAIL_FIELDS = 8
-};
+/* The details, in their stored order. */
+#define EACH_FIELD(F)                                                                              \
+    F(0, sent)                                                                                     \
+    F(1, received) F(2, count) F(3, group) F(4, peer) F(5, tag) F(6, flags) F(7, size_class)
 
-static void to_fields(const struct gt_details *details, uint64_t fields[DETAIL_FIELDS])
+static struct gt_prediction *prediction_for(struct gt_predictor *predictor, uint32_t path,
+                                            uint8_t kind)
 {
-    fields[0] = details->sent;
-    fields[1] = details->received;
-    fields[2] = details->count;
-    fields[3] = details->group;
-    fields[4] = (uint64_t)(int64_t)details->peer;
-    fields[5] = (uint64_t)(int64_t)details->tag;
-    fields[6] = details->flags;
-    fields[7] = details->size_class;
+    return &predictor->by_path[(path + kind * 97U) % GT_PREDICTIONS];
 }
 
-static struct gt_details from_fields(const uint64_t fields[DETAIL_FIELDS])
+GT_INLINE uint64_t word_at(const struct gt_details *details, size_t offset)
 {
-    return (struct gt_details){ .sent = fields[0],
-                                .received = fields[1],
-                                .count = (uint32_t)fields[2],
-                                .group = (uint32_t)fields[3],
-                                .peer = (int32_t)fields[4],
-                                .tag = (int32_t)fields[5],
-                                .flags = (uint16_t)fields[6],
-                                .size_class = (uint16_t)fields[7] };
+    uint64_t word;
+    memcpy(&word, (const char *)details + offset, sizeof word);
+    return word;
+}
+
+/* Unlike memcmp, it has one branch. The last word overlaps the one before. */
+GT_INLINE bool is_same(const struct gt_details *a, const struct gt_details *b)
+{
+    uint64_t differences = word_at(a, sizeof *a - 8) ^ word_at(b, sizeof *b - 8);
+#pragma GCC unroll 4
+    for (size_t offset = 0; offset + 8 <= sizeof *a; offset += 8)
+        differences |= word_at(a, offset) ^ word_at(b, offset);
+    return differences == 0;
 }
 
 /* A byte with a bit for each field that changed, then by how much each did. */
-uint8_t *gt_chunk_put_details(uint8_t *at, const struct gt_details *details,
-                              struct gt_details *predicted)
+static uint8_t *put_details(uint8_t *at, const struct gt_details *details,
+                            struct gt_details *predicted)
 {
-    uint64_t now[DETAIL_FIELDS];
-    uint64_t before[DETAIL_FIELDS];
-    to_fields(details, now);
-    to_fields(predicted, before);
-    *predicted = *details;
-
-    uint8_t *changed = at++;
-    *changed = 0;
-    for (int i = 0; i < DETAIL_FIELDS; i++) {
-        if (now[i] != before[i]) {
-            *changed |= 1U << i;
-            at = gt_put_varint(at, gt_zigzag(now[i] - before[i]));
-        }
+    uint8_t *first = at++;
+    unsigned changed = 0;
+#define PUT(bit, field)                                                                            \
+    if (details->field != predicted->field) {                                                      \
+        changed |= 1U << (bit);                                                                    \
+        at = gt_put_varint(at, gt_zigzag((uint64_t)details->field - (uint64_t)predicted->field));  \
     }
+    EACH_FIELD(PUT)
+    *first = (uint8_t)changed;
+    *predicted = *details;
     return at;
 }
 
 static void get_details(struct gt_cursor *cursor, struct gt_details *predicted)
 {
-    uint64_t fields[DETAIL_FIELDS];
-    to_fields(predicted, fields);
-    for (unsigned changed = gt_get_byte(cursor); changed; changed &= changed - 1)
-        fields[__builtin_ctz(changed)] += gt_unzigzag(gt_get_varint(cursor));
-    *predicted = from_fields(fields);
+    unsigned changed = gt_get_byte(cursor);
+#define GET(bit, field)                                                                            \
+    if (changed & 1U << (bit))                                                                     \
+        predicted->field = (__typeof__(predicted->field))((uint64_t)predicted->field +             \
+                                                          gt_unzigzag(gt_get_varint(cursor)));
+    EACH_FIELD(GET)
+}
+
+/* Writes the head byte and whatever was not foreseen. */
+__attribute__((noinline)) static uint8_t *put_surprises(uint8_t *at, const struct gt_event *event,
+                                                        struct gt_predictor *predictor,
+                                                        struct gt_prediction *previous)
+{
+    struct gt_details *predicted = &prediction_for(predictor, event->path, event->kind)->details;
+    uint8_t *first = at++;
+    uint8_t head = event->kind;
+    if (event->thread != predictor->thread) {
+        head |= GT_HEAD_THREAD;
+        at = gt_put_varint(at, predictor->thread = event->thread);
+    }
+    if (event->path != previous->next_path) {
+        head |= GT_HEAD_PATH;
+        at = gt_put_varint(at, previous->next_path = event->path);
+    }
+    if (event->serial) {
+        head |= GT_HEAD_SERIAL;
+        at = gt_put_varint(at, gt_zigzag((uint64_t)event->serial - predictor->last_serial));
+        predictor->last_serial = event->serial;
+    }
+    if (!is_same(&event->details, predicted)) {
+        head |= GT_HEAD_DETAILS;
+        at = put_details(at, &event->details, predicted);
+    }
+    *first = head;
+    return at;
+}
+
+/* The cost of an event matters most where events come fastest, and their times are shortest. */
+GT_INLINE uint8_t *put_times(uint8_t *at, uint64_t gap, uint64_t duration)
+{
+    if (gt_unlikely((gap | duration) >= 0x80))
+        return gt_put_varint(gt_put_varint(at, gap), duration);
+    at[0] = (uint8_t)gap;
+    at[1] = (uint8_t)duration;
+    return at + 2;
+}
+
+/* A stored byte could be part of anything, so what changes with each event is kept in locals. */
+void gt_chunk_put_many(struct gt_chunk_encoder *encoder, const struct gt_event *events,
+                       size_t count)
+{
+    struct gt_predictor *predictor = &encoder->predictor;
+    struct gt_prediction *previous = &predictor->by_path[predictor->previous];
+    uint64_t last_end = predictor->last_end;
+    uint64_t last_ns = encoder->last_ns;
+    uint8_t *at = encoder->at;
+    for (const struct gt_event *event = events; event < events + count; event++) {
+        struct gt_prediction *own = prediction_for(predictor, event->path, event->kind);
+        *at = event->kind;
+        if (gt_unlikely(event->serial) || gt_unlikely(event->path != previous->next_path) ||
+            gt_unlikely(event->thread != predictor->thread) ||
+            gt_unlikely(!is_same(&event->details, &own->details)))
+            at = put_surprises(at, event, predictor, previous);
+        else
+            at++;
+        uint64_t start = event->start;
+        uint64_t gap = gt_zigzag(start - last_end);
+        last_end = event->end;
+        if (gt_unlikely(start < encoder->first_ns))
+            encoder->first_ns = start;
+        last_ns = gt_max(last_ns, last_end);
+        at = put_times(at, gap, last_end - start);
+        previous = own;
+    }
+    encoder->at = at;
+    encoder->last_ns = last_ns;
+    predictor->last_end = last_end;
+    predictor->previous = (uint16_t)(previous - predictor->by_path);
 }
 
 void gt_chunk_begin(struct gt_chunk_encoder *encoder, uint8_t *bytes)
@@ -103,8 +172,9 @@ bool gt_chunk_get(struct gt_chunk_decoder *decoder, struct gt_event *event)
     event->path = previous->next_path;
     event->serial = head & GT_HEAD_SERIAL ? predictor->last_serial : 0;
 
-    predictor->previous = gt_prediction_index(event->path, event->kind);
-    struct gt_details *predicted = &predictor->by_path[predictor->previous].details;
+    struct gt_prediction *own = prediction_for(predictor, event->path, event->kind);
+    struct gt_details *predicted = &own->details;
+    predictor->previous = (uint16_t)(own - predictor->by_path);
     if (head & GT_HEAD_DETAILS)
         get_details(cursor, predicted);
     event->details = *predicted;

@@ -40,11 +40,6 @@ struct gt_predictor {
     struct gt_prediction by_path[GT_PREDICTIONS];
 };
 
-static inline uint16_t gt_prediction_index(uint32_t path, uint8_t kind)
-{
-    return (path + kind * 97U) % GT_PREDICTIONS;
-}
-
 struct gt_chunk_encoder {
     uint8_t *bytes;
     uint8_t *at;
@@ -57,51 +52,18 @@ struct gt_chunk_encoder {
 void gt_chunk_begin(struct gt_chunk_encoder *encoder, uint8_t *bytes);
 /* Returns the size of the finished chunk. */
 size_t gt_chunk_seal(struct gt_chunk_encoder *encoder, uint64_t owner, uint64_t sequence);
-uint8_t *gt_chunk_put_details(uint8_t *at, const struct gt_details *details,
-                              struct gt_details *predicted);
+/* The chunk must have room for GT_EVENT_MAX_SIZE more bytes for each event. */
+void gt_chunk_put_many(struct gt_chunk_encoder *encoder, const struct gt_event *events,
+                       size_t count);
 
 static inline size_t gt_chunk_size(const struct gt_chunk_encoder *encoder)
 {
     return (size_t)(encoder->at - encoder->bytes);
 }
 
-/* The chunk must have room for GT_EVENT_MAX_SIZE more bytes. */
-GT_INLINE void gt_chunk_put(struct gt_chunk_encoder *encoder, const struct gt_event *event)
+static inline void gt_chunk_put(struct gt_chunk_encoder *encoder, const struct gt_event *event)
 {
-    struct gt_predictor *predictor = &encoder->predictor;
-    struct gt_prediction *previous = &predictor->by_path[predictor->previous];
-    uint16_t index = gt_prediction_index(event->path, event->kind);
-    struct gt_details *predicted = &predictor->by_path[index].details;
-    uint8_t head = event->kind;
-    uint8_t *at = encoder->at + 1;
-
-    if (gt_unlikely(event->thread != predictor->thread)) {
-        head |= GT_HEAD_THREAD;
-        at = gt_put_varint(at, predictor->thread = event->thread);
-    }
-    if (event->path != previous->next_path) {
-        head |= GT_HEAD_PATH;
-        at = gt_put_varint(at, previous->next_path = event->path);
-    }
-    if (event->serial) {
-        head |= GT_HEAD_SERIAL;
-        at = gt_put_varint(at, gt_zigzag((uint64_t)event->serial - predictor->last_serial));
-        predictor->last_serial = event->serial;
-    }
-    if (memcmp(&event->details, predicted, sizeof *predicted) != 0) {
-        head |= GT_HEAD_DETAILS;
-        at = gt_chunk_put_details(at, &event->details, predicted);
-    }
-    /* A stored byte could be part of anything, so all else is read and written first. */
-    uint8_t *first = encoder->at;
-    uint64_t gap = gt_zigzag(event->start - predictor->last_end);
-    uint64_t duration = event->end - event->start;
-    encoder->first_ns = gt_min(encoder->first_ns, event->start);
-    encoder->last_ns = gt_max(encoder->last_ns, event->end);
-    predictor->last_end = event->end;
-    predictor->previous = index;
-    *first = head;
-    encoder->at = gt_put_varint(gt_put_varint(at, gap), duration);
+    gt_chunk_put_many(encoder, event, 1);
 }
 
 struct gt_chunk_decoder {

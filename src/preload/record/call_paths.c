@@ -10,6 +10,7 @@ enum {
     CHECKS_PER_FRAME = 2 + SAVED_REGISTERS,
 };
 
+static const uintptr_t never_changes;
 static bool unwinds;
 
 void gt_call_paths_start(bool unwind)
@@ -67,8 +68,8 @@ add_frame_pointer_checks(struct gt_known_path *known, const struct gt_stack_fram
 
 static struct gt_known_path *make_room(struct gt_path_cache *cache, size_t frames)
 {
-    size_t most =
-        sizeof(struct gt_known_path) + frames * CHECKS_PER_FRAME * sizeof(struct gt_slot_check);
+    size_t checks = frames * CHECKS_PER_FRAME + GT_CHECKS_AT_ONCE;
+    size_t most = sizeof(struct gt_known_path) + checks * sizeof(struct gt_slot_check);
     uint32_t unload_count = gt_unload_count;
     if (cache->arena_used + most > sizeof cache->arena || cache->unload_count != unload_count) {
         gt_map_clear(&cache->known);
@@ -98,6 +99,8 @@ static GT_COLD struct gt_known_path *unwind(struct gt_path_cache *cache, struct 
         add_check(known, frames[count].ip_slot);
         cache->addresses[count] = gt_frame_address(&frames[count]);
     }
+    while (known->check_count % GT_CHECKS_AT_ONCE || known->check_count == 0)
+        add_check(known, &never_changes);
     known->path = gt_intern_leaf((struct gt_path){
         .parent = gt_intern_frames(site.mark, cache->addresses, count, GT_QUOTA_CALL_FRAMES),
         .kind = site.callee->kind,
@@ -128,8 +131,11 @@ find(struct gt_path_cache *cache, struct gt_call_site site)
             key = gt_hash_pair(key, (uintptr_t)site.hook_frame);
             continue;
         }
-        const struct gt_slot_check *failed = gt_first_failed_check(known);
-        if (!failed)
+        const struct gt_slot_check *failed = known->checks;
+        const struct gt_slot_check *end = failed + known->check_count;
+        while (failed < end && *failed->slot == failed->value)
+            failed++;
+        if (failed == end)
             return known;
         key = gt_hash_pair(key + (uintptr_t)failed->slot, *failed->slot);
     }

@@ -36,12 +36,13 @@ struct gt_known_path {
     uint32_t mark;
     uint32_t path;
     struct gt_known_path *successor; /* the path that came next, last time */
-    size_t check_count;
+    size_t check_count;              /* a multiple of GT_CHECKS_AT_ONCE, and not 0 */
     struct gt_slot_check checks[];
 };
 
 enum {
     GT_PATH_CACHE_BYTES = 2 << 20,
+    GT_CHECKS_AT_ONCE = 4,
 };
 
 /* One for each thread. A zeroed one is empty. */
@@ -66,37 +67,36 @@ uint32_t gt_call_path_slow(struct gt_path_cache *cache, const struct gt_callee *
  * Checks run from the innermost frame out and stop at the first that fails, so each slot that is
  * read belongs to a live frame, even if another coroutine's stack has been freed since.
  */
-__attribute__((no_sanitize("address", "thread"))) static inline const struct gt_slot_check *
-gt_first_failed_check(const struct gt_known_path *known)
+__attribute__((no_sanitize("address", "thread"))) static inline bool
+gt_passes_checks(const struct gt_known_path *known)
 {
     const struct gt_slot_check *check = known->checks;
     const struct gt_slot_check *end = check + known->check_count;
-    for (; end - check >= 4; check += 4)
+    do {
         if (gt_unlikely(*check[0].slot != check[0].value) ||
             gt_unlikely(*check[1].slot != check[1].value) ||
             gt_unlikely(*check[2].slot != check[2].value) ||
             gt_unlikely(*check[3].slot != check[3].value))
-            break;
-    for (; check < end; check++)
-        if (gt_unlikely(*check->slot != check->value))
-            return check;
-    return NULL;
+            return false;
+        check += GT_CHECKS_AT_ONCE;
+    } while (check != end);
+    return true;
 }
 
 GT_INLINE bool gt_is_same_site(const struct gt_known_path *known, struct gt_call_site site)
 {
-    return known->hook_frame == site.hook_frame && known->callee == site.callee &&
-           known->mark == site.mark;
+    return gt_likely(known->hook_frame == site.hook_frame) &&
+           gt_likely(known->callee == site.callee) && gt_likely(known->mark == site.mark);
 }
 
 /* Solvers loop, so the path is most often the one that followed the previous call last time. */
 GT_INLINE uint32_t gt_call_path(struct gt_path_cache *cache, struct gt_call_site site)
 {
     struct gt_known_path *expected = gt_likely(cache->latest) ? cache->latest->successor : NULL;
-    if (gt_unlikely(!expected || !gt_is_same_site(expected, site) ||
-                    cache->unload_count !=
-                        atomic_load_explicit(&gt_unload_count, memory_order_relaxed) ||
-                    gt_first_failed_check(expected)))
+    if (gt_unlikely(!expected) || gt_unlikely(!gt_is_same_site(expected, site)) ||
+        gt_unlikely(cache->unload_count !=
+                    atomic_load_explicit(&gt_unload_count, memory_order_relaxed)) ||
+        gt_unlikely(!gt_passes_checks(expected)))
         return gt_call_path_slow(cache, site.callee, site.hook_frame, site.mark);
     cache->latest = expected;
     return expected->path;

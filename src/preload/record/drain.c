@@ -74,38 +74,35 @@ static GT_COLD void begin_chunk(uint64_t time)
     }
 }
 
-GT_INLINE void emit(const struct gt_event *event)
+/* Begins a chunk if need be, and returns how many events may be emitted at once. */
+static size_t make_room(void)
 {
-    if (gt_unlikely(!gt_timeline_has_room()) && gt_timeline.is_kept)
+    if (!gt_timeline_has_room() && gt_timeline.is_kept)
         begin_chunk(fold.known_until);
-    if (gt_likely(gt_timeline_has_room()))
-        gt_chunk_put(&gt_timeline.chunk, event);
-    gt_fold_event(&fold, event);
+    return gt_timeline_has_room() ? gt_timeline_room() : SIZE_MAX;
 }
 
-static void emit_rare(const struct gt_event *event)
+static void emit_many(const struct gt_event *events, size_t count)
 {
-    emit(event);
+    if (gt_timeline_has_room())
+        gt_chunk_put_many(&gt_timeline.chunk, events, count);
+    gt_fold_events(&fold, events, count);
 }
 
-static void drain_other(struct gt_thread *thread, struct gt_event *event)
+static void emit(const struct gt_event *event)
 {
-    struct gt_drained *drained = &thread->drained;
-    if (event->kind == GT_EVENT_PROGRESS) {
-        struct gt_reading reading = { event->start, event->details.sent };
-        uint64_t absent_ns = thread == lead ? gt_absence_since(&last_reading, reading) : 0;
-        if (absent_ns == 0 || (event->details.flags & GT_NESTED))
-            return;
-        event->details = (struct gt_details){ .received = absent_ns };
-    }
-    if (event->kind != GT_EVENT_BEGIN && event->kind != GT_EVENT_END) {
-        emit(event);
+    make_room();
+    emit_many(event, 1);
+}
+
+static void drain_reading(const struct gt_thread *thread, struct gt_event *event)
+{
+    struct gt_reading reading = { event->start, event->details.sent };
+    uint64_t absent_ns = thread == lead ? gt_absence_since(&last_reading, reading) : 0;
+    if (absent_ns == 0 || (event->details.flags & GT_NESTED))
         return;
-    }
-    event->start = event->end = drained->last_mark_ns = gt_max(event->start, drained->last_mark_ns);
+    event->details = (struct gt_details){ .received = absent_ns };
     emit(event);
-    drained->mark =
-        event->kind == GT_EVENT_BEGIN ? event->path : (uint32_t)gt_path(event->path)->parent;
 }
 
 static bool is_empty_poll(const struct gt_event *event)
@@ -142,48 +139,68 @@ GT_INLINE void stamp(const struct gt_timebase *clock, uint16_t thread, struct gt
     event->end = gt_max(start, end);
 }
 
-/* Nearly every event is a call that is not a poll, so those have a loop to themselves. */
-static uint32_t drain_calls(struct gt_thread *thread, uint32_t tail, uint32_t head)
+/* Takes events up to the first poll or reading, and returns how many. */
+static uint32_t drain_plain(struct gt_thread *thread, struct gt_event *first, size_t most)
 {
     const struct gt_timebase clock = timebase;
-    struct gt_event *events = thread->lane.events;
-    uint32_t mask = thread->lane.capacity - 1;
+    const struct gt_event *end = first + gt_min(most, make_room());
+    const struct gt_event *last_mark = NULL;
+    uint64_t mark_ns = thread->drained.last_mark_ns;
     uint16_t index = thread->index;
-    for (; tail != head; tail++) {
-        struct gt_event *event = &events[tail & mask];
-        if (gt_unlikely(event->kind != GT_EVENT_CALL || (event->details.flags & GT_EMPTY_POLL)))
+    struct gt_event *event = first;
+    for (; event < end; event++) {
+        if (gt_likely(event->kind == GT_EVENT_CALL)) {
+            if (gt_unlikely(is_empty_poll(event)))
+                break;
+            stamp(&clock, index, event);
+        } else if (event->kind == GT_EVENT_BEGIN || event->kind == GT_EVENT_END) {
+            mark_ns = gt_max(mark_ns, gt_timebase_ns(&clock, event->start));
+            event->start = event->end = mark_ns;
+            event->thread = index;
+            last_mark = event;
+        } else if (event->kind != GT_EVENT_PROGRESS) {
+            stamp(&clock, index, event);
+        } else {
             break;
-        stamp(&clock, index, event);
-        emit(event);
+        }
     }
-    return tail;
+    emit_many(first, (size_t)(event - first));
+    thread->drained.last_mark_ns = mark_ns;
+    if (last_mark)
+        thread->drained.mark = last_mark->kind == GT_EVENT_BEGIN
+                                   ? last_mark->path
+                                   : (uint32_t)gt_path(last_mark->path)->parent;
+    return (uint32_t)(event - first);
 }
 
 static void drain_thread(struct gt_thread *thread, uint32_t head)
 {
     struct gt_lane *lane = &thread->lane;
     for (uint32_t tail = lane->tail; tail != head;) {
-        struct gt_event *event = &lane->events[tail & (lane->capacity - 1)];
+        uint32_t place = tail & (lane->capacity - 1);
+        struct gt_event *event = &lane->events[place];
         thread->drained.open_call = 0;
         if (is_empty_poll(event)) {
-            tail = merge_polls(thread, tail, head);
-        } else {
-            thread->drained.last_poll_end = 0;
-            if (event->kind == GT_EVENT_CALL) {
-                tail = drain_calls(thread, tail, head);
-                continue;
-            }
+            tail = merge_polls(thread, tail, head) + 1;
+            stamp(&timebase, thread->index, event);
+            emit(event);
+            continue;
         }
-        stamp(&timebase, thread->index, event);
-        drain_other(thread, event);
-        tail++;
+        thread->drained.last_poll_end = 0;
+        if (event->kind == GT_EVENT_PROGRESS) {
+            tail++;
+            stamp(&timebase, thread->index, event);
+            drain_reading(thread, event);
+        } else {
+            tail += drain_plain(thread, event, gt_min(head - tail, lane->capacity - place));
+        }
     }
     atomic_store_explicit(&lane->tail, head, memory_order_release);
 
     struct gt_event sample;
     while (gt_samples_take(&thread->samples, &sample)) {
         stamp(&timebase, thread->index, &sample);
-        emit_rare(&sample);
+        emit(&sample);
     }
 }
 
@@ -196,7 +213,7 @@ static void drain_gpu(uint32_t head)
         event->end = gt_excess(event->end, timebase.origin_ns);
         if (event->kind == GT_EVENT_WORK)
             gt_tie_to_launch(&fold.launches, event);
-        emit_rare(event);
+        emit(event);
     }
     atomic_store_explicit(&lane->tail, head, memory_order_release);
 }
@@ -270,7 +287,7 @@ static void note_progress(const struct gt_thread_row *row, uint64_t now_ns, uint
                                  .start = row->open_call ? row->open_since_ns : now_ns,
                                  .details.received = row->open_call ? 0 : absent_ns };
     progress.end = gt_max(progress.start, now_ns);
-    emit_rare(&progress);
+    emit(&progress);
 }
 
 /* Open calls are read before the lanes, so a call that returns meanwhile is seen in one of them. */
@@ -369,12 +386,12 @@ static void change_lead(struct gt_thread *thread)
     thread->next_reading = 0;
     last_reading.time_ns = now_ns;
     last_reading.busy_ns = gt_clock_ns(thread->cpu_clock) + gt_helper_cpu_ns();
-    emit_rare(&(struct gt_event){ .kind = GT_EVENT_CONTEXT,
-                                  .start = now_ns,
-                                  .end = now_ns,
-                                  .thread = thread->index,
-                                  .path = thread->drained.mark,
-                                  .details.flags = GT_LEADS });
+    emit(&(struct gt_event){ .kind = GT_EVENT_CONTEXT,
+                             .start = now_ns,
+                             .end = now_ns,
+                             .thread = thread->index,
+                             .path = thread->drained.mark,
+                             .details.flags = GT_LEADS });
 }
 
 void gt_drain_lead(struct gt_thread *thread)

@@ -94,32 +94,85 @@ static uint32_t mark_path(struct gt_marks *marks, struct gt_path path, const str
     return gt_likely(known) ? (uint32_t)(known - 1) : intern_mark(marks, path, name, key);
 }
 
-static void push(struct gt_thread *thread, uint64_t domain, uint32_t path, struct gt_event event)
+/* Solvers loop, so the name is most often the one that followed the previous crossing last time. */
+GT_INLINE bool is_expected(const struct gt_recent_mark *recent, uint32_t parent, const char *text,
+                           bool is_library)
+{
+    return recent->path && recent->parent == parent && recent->is_library == is_library &&
+           strcmp(recent->text, text) == 0;
+}
+
+/* A name that is too long to be kept gets a parent that nothing matches. */
+__attribute__((noinline)) static void look_up(struct gt_marks *marks, struct gt_recent_mark *recent,
+                                              uint32_t parent, const char *text, bool is_library)
+{
+    struct name name = split_name(text);
+    struct gt_path path = { .parent = parent,
+                            .kind = GT_PATH_MARK,
+                            .state = GT_HOST_COMPUTE,
+                            .detail = is_library ? GT_MARK_LIBRARY : 0 };
+    bool fits = name.length < sizeof recent->text;
+    recent->path = mark_path(marks, path, &name);
+    recent->parent = fits ? parent : UINT32_MAX;
+    recent->number = name.number;
+    recent->flags = name.stem_length < name.length ? GT_NUMBERED : 0;
+    recent->is_library = is_library;
+    if (fits)
+        memcpy(recent->text, text, name.length + 1);
+}
+
+GT_INLINE size_t depth_of(const struct gt_marks *marks)
+{
+    return atomic_load_explicit(&marks->depth, memory_order_relaxed);
+}
+
+/* Returns the depth of the innermost mark of the domain, from 1, or 0 if there is none. */
+GT_INLINE size_t find_domain(const struct gt_marks *marks, uint64_t domain)
+{
+    size_t depth = depth_of(marks);
+    while (depth > 0 &&
+           atomic_load_explicit(&marks->open[depth - 1].domain, memory_order_relaxed) != domain)
+        depth--;
+    return depth;
+}
+
+GT_INLINE int count_in_domain(const struct gt_marks *marks, uint64_t domain)
+{
+    size_t depth = find_domain(marks, domain);
+    return depth ? marks->open[depth - 1].level + 1 : 0;
+}
+
+/* Returns the phase's level in its domain. */
+GT_INLINE int push(struct gt_thread *thread, uint64_t domain, struct gt_event event)
 {
     struct gt_marks *marks = &thread->marks;
-    size_t depth = atomic_load_explicit(&marks->depth, memory_order_relaxed);
+    size_t depth = depth_of(marks);
+    int level = count_in_domain(marks, domain);
     struct gt_open_mark *mark = &marks->open[depth];
     atomic_store_explicit(&mark->domain, domain, memory_order_relaxed);
     atomic_store_explicit(&mark->ended_at, 0, memory_order_relaxed);
     atomic_store_explicit(&marks->depth, depth + 1, memory_order_relaxed);
-    mark->path = path;
-    mark->has_own_path = path != gt_current_mark(thread);
-    if (!mark->has_own_path)
-        return;
-    event.kind = GT_EVENT_BEGIN;
-    event.path = path;
-    gt_lane_append(&thread->lane, event);
-    atomic_store_explicit(&thread->mark, path, memory_order_relaxed);
+    mark->path = event.path;
+    mark->level = (uint16_t)level;
+    mark->has_own_path = event.path != gt_current_mark(thread);
+    if (gt_likely(mark->has_own_path)) {
+        event.kind = GT_EVENT_BEGIN;
+        marks->last_crossing = 2 * event.path;
+        gt_lane_append(&thread->lane, event);
+        atomic_store_explicit(&thread->mark, event.path, memory_order_relaxed);
+    }
+    return level;
 }
 
-static void pop(struct gt_thread *thread, uint64_t time)
+GT_INLINE void pop(struct gt_thread *thread, uint64_t time)
 {
     struct gt_marks *marks = &thread->marks;
-    size_t depth = atomic_load_explicit(&marks->depth, memory_order_relaxed) - 1;
+    size_t depth = depth_of(marks) - 1;
     const struct gt_open_mark *mark = &marks->open[depth];
     atomic_store_explicit(&marks->depth, depth, memory_order_relaxed);
-    if (!mark->has_own_path)
+    if (gt_unlikely(!mark->has_own_path))
         return;
+    marks->last_crossing = 2 * mark->path + 1;
     gt_lane_append(&thread->lane,
                    (struct gt_event){ .kind = GT_EVENT_END, .start = time, .path = mark->path });
     atomic_store_explicit(&thread->mark, depth ? marks->open[depth - 1].path : 0,
@@ -140,32 +193,14 @@ static GT_COLD void end_out_of_turn(struct gt_thread *thread, size_t index, uint
         moved.parent = gt_current_mark(thread);
         uint32_t path =
             mark->has_own_path ? gt_intern_path(moved, GT_QUOTA_MARKS) : (uint32_t)moved.parent;
-        push(thread, mark->domain, path, (struct gt_event){ .start = time });
+        push(thread, mark->domain, (struct gt_event){ .start = time, .path = path });
         marks->open[marks->depth - 1].ended_at = mark->ended_at;
     }
     errno = saved_errno;
 }
 
-static int depth_in_domain(const struct gt_marks *marks, uint64_t domain)
-{
-    int count = 0;
-    for (size_t i = atomic_load_explicit(&marks->depth, memory_order_relaxed); i > 0; i--)
-        count += atomic_load_explicit(&marks->open[i - 1].domain, memory_order_relaxed) == domain;
-    return count + (int)marks->too_deep;
-}
-
-/* Returns the depth of the innermost mark of the domain, from 1, or 0 if there is none. */
-static size_t find_domain(const struct gt_marks *marks, uint64_t domain)
-{
-    size_t depth = atomic_load_explicit(&marks->depth, memory_order_relaxed);
-    while (depth > 0 &&
-           atomic_load_explicit(&marks->open[depth - 1].domain, memory_order_relaxed) != domain)
-        depth--;
-    return depth;
-}
-
 /* What MPI or CUDA marks inside a call cannot be a phase around it. */
-static struct gt_thread *marking_thread(void)
+GT_INLINE struct gt_thread *marking_thread(void)
 {
     struct gt_thread *thread = gt_this_thread();
     if (!thread || gt_is_inside_call(thread, __builtin_frame_address(0)))
@@ -188,25 +223,21 @@ int gt_mark_begin(const char *text, uint64_t domain, bool is_library)
     if (!thread)
         return -1;
     struct gt_marks *marks = &thread->marks;
-    int level = depth_in_domain(marks, domain);
-    if (atomic_load_explicit(&marks->depth, memory_order_relaxed) == GT_MAX_MARK_DEPTH ||
-        is_past_depth(marks, domain)) {
+    if (gt_unlikely(depth_of(marks) == GT_MAX_MARK_DEPTH || is_past_depth(marks, domain))) {
+        int level = count_in_domain(marks, domain) + (int)marks->too_deep;
         marks->too_deep += !(domain & GT_RANGE_DOMAIN);
         gt_count_merged_path();
         return level;
     }
-    struct name name = split_name(text ? text : "");
-    struct gt_path path = { .parent = gt_current_mark(thread),
-                            .kind = GT_PATH_MARK,
-                            .state = GT_HOST_COMPUTE,
-                            .detail = is_library ? GT_MARK_LIBRARY : 0 };
-    uint32_t id = mark_path(marks, path, &name);
-    struct gt_details details = { .count = 1,
-                                  .tag = name.number,
-                                  .flags = name.stem_length < name.length ? GT_NUMBERED : 0 };
-    push(thread, domain, id,
-         (struct gt_event){ .start = gt_host_time_ends(thread), .details = details });
-    return level;
+    struct gt_recent_mark *recent = &marks->recent[marks->last_crossing % GT_RECENT_MARKS];
+    text = text ? text : "";
+    if (gt_unlikely(!is_expected(recent, gt_current_mark(thread), text, is_library)))
+        look_up(marks, recent, gt_current_mark(thread), text, is_library);
+    uint64_t now = gt_host_time_ends(thread);
+    struct gt_details details = { .count = 1, .tag = recent->number, .flags = recent->flags };
+    return push(thread, domain,
+                (struct gt_event){ .start = now, .path = recent->path, .details = details }) +
+           (int)marks->too_deep;
 }
 
 int gt_mark_end(uint64_t domain)
@@ -217,15 +248,16 @@ int gt_mark_end(uint64_t domain)
     struct gt_marks *marks = &thread->marks;
     uint64_t now = gt_host_time_ends(thread);
     size_t depth = find_domain(marks, domain);
-    if (is_past_depth(marks, domain))
-        marks->too_deep--;
-    else if (depth == 0)
+    if (gt_unlikely(is_past_depth(marks, domain)))
+        return count_in_domain(marks, domain) + (int)--marks->too_deep;
+    if (depth == 0)
         return -1;
-    else if (gt_likely(depth == atomic_load_explicit(&marks->depth, memory_order_relaxed)))
+    int level = marks->open[depth - 1].level;
+    if (gt_likely(depth == depth_of(marks)))
         pop(thread, now);
     else
         end_out_of_turn(thread, depth - 1, now);
-    return depth_in_domain(marks, domain);
+    return level + (int)marks->too_deep;
 }
 
 static void end_if_open(struct gt_thread *thread, void *domain)

@@ -23,6 +23,12 @@ bool gt_timeline_begin_chunk(void);
 void gt_timeline_end_chunk(void);
 void gt_timeline_describe(struct gt_process *process);
 
+/* How many events are sure to fit in a chunk that has room. */
+GT_INLINE size_t gt_timeline_room(void)
+{
+    return (size_t)(gt_timeline.last_room - gt_timeline.chunk.at) / GT_EVENT_MAX_SIZE + 1;
+}
+
 GT_INLINE bool gt_timeline_has_room(void)
 {
     return (uintptr_t)gt_timeline.chunk.at < (uintptr_t)gt_timeline.last_room;

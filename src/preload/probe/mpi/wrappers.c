@@ -69,6 +69,11 @@ static GT_COLD gt_function resolve(_Atomic(gt_function) *next, const char *symbo
     return found;
 }
 
+/* Calls that can be over in well under a microsecond are worth their own copy of the steps. */
+#define IS_QUICK(procedure)                                                                        \
+    (((procedure).kind >= GT_MPI_POINT_TO_POINT && (procedure).kind <= GT_MPI_COMPLETE) &&         \
+     !(procedure).is_persistent && !(procedure).is_large)
+
 #define WRAPPER(symbol, procedure, n)                                                              \
     GT_EXPORT int symbol(EACH_##n(PARAMETER, void));                                               \
     int symbol(EACH_##n(PARAMETER, void))                                                          \
@@ -80,9 +85,15 @@ static GT_COLD gt_function resolve(_Atomic(gt_function) *next, const char *symbo
             return missing_result;                                                                 \
         gt_word arguments[] = { EACH_##n(RECEIVED, 0) };                                           \
         struct gt_mpi_call call;                                                                   \
-        bool records = gt_mpi_enter(&call, &(procedure), arguments, __builtin_frame_address(0));   \
+        const void *frame = __builtin_frame_address(0);                                            \
+        bool records = IS_QUICK(procedure)                                                         \
+                           ? gt_mpi_enter(&call, &(procedure), arguments, frame)                   \
+                           : gt_mpi_enter_any(&call, &(procedure), arguments, frame);              \
         int result = ((real_function *)real)(EACH_##n(FORWARDED, ));                               \
-        return records ? gt_mpi_leave(&call, result) : result;                                     \
+        if (!records)                                                                              \
+            return result;                                                                         \
+        return IS_QUICK(procedure) ? gt_mpi_leave(&call, &(procedure), result)                     \
+                                   : gt_mpi_leave_any(&call, &(procedure), result);                \
     }
 
 #define ROW(name_, n, ...) ROW_EXPANDED(name_, n, __VA_ARGS__, )
