@@ -109,6 +109,7 @@ report_sources = files(
   'report/analyse/strings.c',
   'report/analyse/symbols.c',
   'report/analyse/tables.c',
+  'report/analyse/tracing_cost.c',
   'report/analyse/waits.c',
   'report/export/comparison_json.c',
   'report/export/comparison_text.c',

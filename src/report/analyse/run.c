@@ -65,6 +65,7 @@ bool gt_run_open(struct gt_run *run, const struct gt_request *request, struct gt
         return false;
     gt_sum_tables(run);
     gt_rate_efficiency(run);
+    gt_estimate_tracing_cost(run);
     gt_find_steps(run);
     gt_apply_rules(run);
     gt_note_caveats(run);

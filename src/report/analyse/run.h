@@ -132,6 +132,13 @@ struct gt_path_result {
     uint64_t claimed_wait_ns;
 };
 
+/* An estimate of what tracing added. */
+struct gt_tracing_cost {
+    uint64_t ns;
+    uint64_t gpu_ns; /* the part that is CUPTI's */
+    double slowdown; /* against the run without it: 0.01 is 1% */
+};
+
 struct gt_rank {
     struct gt_snapshot data; /* its totals are those of the window, if one was asked for */
     const char *timeline_path;
@@ -145,6 +152,7 @@ struct gt_rank {
     uint64_t hidden_transfer_ns;
     uint64_t hidden_communication_ns;
     uint64_t idle_worker_ns; /* spinning in the OpenMP runtime */
+    struct gt_tracing_cost tracing_cost;
     gt_rows tables[GT_TABLE_COUNT];
     GT_VEC(struct gt_phase_figures) phases;
 };
@@ -209,6 +217,7 @@ struct gt_run {
     struct gt_times times;                /* these are summed over ranks */
     gt_rows tables[GT_TABLE_COUNT];
     struct gt_efficiency efficiency;
+    struct gt_tracing_cost tracing_cost; /* that of the slowest rank */
     struct gt_steps steps;
     GT_VEC(struct gt_finding) findings; /* costliest first, so the notes come last */
     GT_VEC(struct gt_note) notes;

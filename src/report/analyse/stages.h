@@ -16,6 +16,7 @@ void gt_share_samples(struct gt_rank *rank);
 bool gt_build_phases(struct gt_run *run, struct gt_error *error);
 void gt_sum_tables(struct gt_run *run);
 void gt_rate_efficiency(struct gt_run *run);
+void gt_estimate_tracing_cost(struct gt_run *run);
 void gt_find_steps(struct gt_run *run);
 /* Says why the run is not faster. */
 void gt_apply_rules(struct gt_run *run);

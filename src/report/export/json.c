@@ -230,6 +230,15 @@ static void put_hot_spots(struct gt_json *json, const struct gt_run *run)
     gt_json_close(json, ']');
 }
 
+static void put_tracing_cost(struct gt_json *json, const struct gt_tracing_cost *cost)
+{
+    gt_json_open(json, "tracing_cost", '{', true);
+    gt_json_seconds(json, "time_s", cost->ns);
+    gt_json_seconds(json, "cupti_s", cost->gpu_ns);
+    gt_json_real(json, "slowdown", cost->slowdown);
+    gt_json_close(json, '}');
+}
+
 void gt_print_json(FILE *stream, const struct gt_run *run)
 {
     struct gt_json json = { .stream = stream };
@@ -248,6 +257,7 @@ void gt_print_json(FILE *stream, const struct gt_run *run)
     put_messages(&json, run);
     put_message_sizes(&json, run);
     put_efficiency(&json, &run->efficiency);
+    put_tracing_cost(&json, &run->tracing_cost);
     put_steps(&json, run);
     put_hot_spots(&json, run);
     gt_put_findings(&json, run);

@@ -176,6 +176,12 @@ void gt_print_methods(struct gt_screen *screen, const struct gt_run *run)
                 is_estimated ? "Waits are estimated from totals." : "");
 }
 
+const char *gt_tracing_cost_sentence(const struct gt_run *run)
+{
+    double percent = 100 * run->tracing_cost.slowdown;
+    return gt_stringf("Tracing cost about %.*f%%.", percent < 2, percent);
+}
+
 void gt_print_note(struct gt_screen *screen, const struct gt_note *note)
 {
     gt_paragraph(screen, GT_STYLE_WARNING, "  ! ", gt_stringf("%s.", note->text));

@@ -20,6 +20,8 @@ void gt_print_steps(struct gt_screen *screen, const struct gt_run *run);
 void gt_print_methods(struct gt_screen *screen, const struct gt_run *run);
 /* Starts a section of the full report. */
 void gt_print_heading(struct gt_screen *screen, const char *title, const char *remark);
+/* "Tracing cost about 0.4%." */
+const char *gt_tracing_cost_sentence(const struct gt_run *run);
 void gt_print_note(struct gt_screen *screen, const struct gt_note *note);
 
 /* "pcg2.f:412", or "" without debug information. */

@@ -228,5 +228,5 @@ void gt_print_report(struct gt_screen *screen, const struct gt_run *run)
     print_hot_spots(screen, run);
     print_placement(screen, run);
     gt_end_line(screen);
-    gt_line(screen, "Read from %s", run->path);
+    gt_line(screen, "%s Read from %s", gt_tracing_cost_sentence(run), run->path);
 }

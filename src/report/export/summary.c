@@ -153,7 +153,8 @@ static void print_with_rows(struct gt_screen *screen, const struct gt_run *run, 
     gt_print_methods(screen, run);
     gt_line(screen, "  Saved in %s",
             short_path(run->path, GT_SCREEN_WIDTH - strlen("  Saved in ")));
-    gt_line(screen, "  Next: gputrace report | gputrace timeline");
+    gt_line(screen, "  %s Next: gputrace report | gputrace timeline",
+            gt_tracing_cost_sentence(run));
 }
 
 static size_t spare_lines(const struct gt_run *run, size_t phase_rows, size_t finding_lines)
