@@ -28,6 +28,7 @@ subdir('src')
 common = static_library(
   'common',
   common_sources,
+  c_args: '-DGT_BUILD_CUDA_HOME="@0@"'.format(cuda_home),
   include_directories: source_include,
   gnu_symbol_visibility: 'hidden',
   pic: true,
@@ -39,7 +40,7 @@ library = shared_library(
   cupti.found() ? cupti_sources : [],
   c_args: [
     '-DGT_BINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir),
-    cupti.found() ? ['-DGT_HAVE_CUPTI', '-DGT_BUILD_CUDA_HOME="@0@"'.format(cuda_home)] : [],
+    cupti.found() ? ['-DGT_HAVE_CUPTI'] : [],
   ],
   include_directories: source_include,
   link_with: common,

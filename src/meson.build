@@ -1,5 +1,6 @@
 common_sources = files(
   'common/base/clock.c',
+  'common/base/cupti_search.c',
   'common/base/files.c',
   'common/base/hash.c',
   'common/base/map.c',
@@ -22,12 +23,16 @@ common_sources = files(
 
 preload_sources = files(
   'preload/probe/cuda/injection.c',
+  'preload/probe/cuda/other_tools.c',
+  'preload/probe/cuda/readiness.c',
+  'preload/probe/elf_sections.c',
   'preload/probe/job.c',
   'preload/probe/kokkos.c',
   'preload/probe/launcher.c',
   'preload/probe/loader.c',
   'preload/probe/mpi/abi.c',
   'preload/probe/mpi/absent.c',
+  'preload/probe/mpi/buffers.c',
   'preload/probe/mpi/collectives.c',
   'preload/probe/mpi/communicators.c',
   'preload/probe/mpi/completion.c',
@@ -69,7 +74,12 @@ cupti_sources = files(
   'preload/probe/cuda/activity.c',
   'preload/probe/cuda/callbacks.c',
   'preload/probe/cuda/cupti_library.c',
+  'preload/probe/cuda/devices.c',
   'preload/probe/cuda/driver_calls.c',
+  'preload/probe/cuda/host_buffers.c',
+  'preload/probe/cuda/managed.c',
+  'preload/probe/cuda/records.c',
+  'preload/probe/cuda/work_paths.c',
 )
 
 report_sources = files(

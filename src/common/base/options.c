@@ -133,6 +133,14 @@ const struct gt_option gt_options[] = {
       .help = "unwind the stack; off keeps only the innermost function of a call or sample",
       .parse = parse_switch,
       .offset = FIELD(call_paths) },
+    { .flag = "cupti",
+      .variable = "GPUTRACE_CUPTI",
+      .placeholder = "PATH",
+      .fallback = "auto",
+      .accepted = "a libcupti.so or a toolkit's folder, or auto",
+      .help = "the CUPTI to use, unless the program has loaded its own",
+      .parse = parse_path,
+      .offset = FIELD(cupti) },
     { 0 },
 };
 

@@ -19,6 +19,7 @@ struct gt_config {
     uint64_t max_bytes; /* GT_SIZE_AUTOMATIC unless the user chose */
     uint64_t sample_hz;
     bool call_paths;
+    char cupti[PATH_MAX];
 };
 
 #define GT_SIZE_AUTOMATIC UINT64_MAX

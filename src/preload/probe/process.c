@@ -1,6 +1,8 @@
 #include "preload/probe/process.h"
 
 #include "common/base/misspelling.h"
+#include "preload/probe/cuda/other_tools.h"
+#include "preload/probe/cuda/readiness.h"
 #include "preload/probe/job.h"
 #include "preload/probe/launcher.h"
 #include "preload/probe/program.h"
@@ -28,6 +30,11 @@ static char *const *command_line;
 static pid_t owner_pid; /* a forked child inherits our exit handler, but not the run */
 static bool awaits_ranks;
 static _Atomic bool is_aborting;
+
+const struct gt_config *gt_process_config(void)
+{
+    return &config;
+}
 
 bool gt_process_speaks_for_job(void)
 {
@@ -155,14 +162,6 @@ void gt_process_cannot_trace_cuda(const char *cause)
         gt_say("CUDA is not traced: %s", cause);
 }
 
-/* The driver loads one tool, and will never call us. */
-static void note_other_cuda_tool(void)
-{
-    const char *tool = getenv("CUDA_INJECTION64_PATH");
-    if (tool && !gt_starts_with(gt_base_name(tool), "libgputrace."))
-        gt_process_cannot_trace_cuda("another tool has set CUDA_INJECTION64_PATH; run without it");
-}
-
 static void become_rank(enum gt_rank_reason reason)
 {
     struct gt_error error;
@@ -189,7 +188,8 @@ static void become_rank(enum gt_rank_reason reason)
         owner_pid = 0;
         return;
     }
-    note_other_cuda_tool();
+    gt_note_gpu_readiness(program.path);
+    gt_note_other_cuda_tools();
 }
 
 static bool is_command_of_run(void)

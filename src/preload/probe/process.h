@@ -1,7 +1,7 @@
 /* This process's part in a run: a launcher, a rank, or neither. */
 #pragma once
 
-#include "common/base/macros.h"
+#include "common/base/options.h"
 
 /*
  * Decides that, once. It runs as the library's constructor, and in any hook that another
@@ -15,6 +15,9 @@ bool gt_process_becomes_rank(void);
 void gt_process_set_rank(uint64_t rank, uint64_t world_size, bool was_spawned);
 /* Saves the totals, as the process may end without another chance. */
 void gt_process_aborting(void);
+
+/* The settings, once the process is awake. */
+const struct gt_config *gt_process_config(void);
 
 /* Says so in one line, and in the report. */
 void gt_process_cannot_trace_cuda(const char *cause);

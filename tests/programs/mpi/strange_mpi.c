@@ -76,5 +76,6 @@ QUERY(Group_translate_ranks);
 QUERY(Query_thread);
 QUERY(Test_cancelled);
 QUERY(Topo_test);
+QUERY(Type_get_true_extent_x);
 QUERY(Type_size_x);
 #endif

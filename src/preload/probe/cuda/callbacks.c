@@ -1,53 +1,41 @@
 #include "preload/probe/cuda/callbacks.h"
 
+#include "preload/probe/cuda/devices.h"
 #include "preload/probe/cuda/driver_calls.h"
+#include "preload/probe/cuda/managed.h"
+#include "preload/probe/cuda/work_paths.h"
 #include "preload/record/calls.h"
-#include "preload/record/facts.h"
-
-#include <errno.h>
-#include <string.h>
 
 enum {
-    MAX_CALLBACK_ID = 2048,
-    MAX_LAUNCH_PATHS = 1 << 14,
+    MAX_CALLBACK_ID = 2048
 };
 
 /* The driver call that this thread is in. */
 struct open_call {
     const struct gt_cuda_procedure *procedure;
     struct gt_event event;
-    bool is_querying; /* we are calling the driver ourselves */
+    bool is_in_callback; /* so whatever calls CUDA now is us */
+    uint32_t runtime_depth;
     uint32_t known_context;
 };
 
 static CUpti_SubscriberHandle subscriber;
-static struct gt_cuda_procedure *procedures;
+static struct gt_cuda_procedure *procedures; /* the driver's by id, then the runtime's */
 static _Atomic int captures;
 static GT_THREAD_LOCAL struct open_call current;
 
-struct gt_path gt_work_path(enum gt_path_kind kind, const char *name)
+static uintptr_t word_at(const void *parameters, int offset)
 {
-    struct gt_path path = { .kind = kind, .state = GT_GPU_COMPUTE, .name = gt_intern_text(name) };
-    if (kind == GT_PATH_COPY)
-        path.state = GT_TRANSFER;
-    /* These kernels spin while they wait for their peers. A mangled name has a length in front. */
-    else if (gt_matches(name + strspn(name, "_ZN0123456789"), "nccl* nvshmem*"))
-        path.state = GT_COMMUNICATION;
-    return path;
-}
-
-static const void *pointer_at(const void *parameters, int offset)
-{
-    return *(const void *const *)((const char *)parameters + offset);
+    return *(const uintptr_t *)((const char *)parameters + offset);
 }
 
 static CUstream stream_of(const struct gt_cuda_procedure *procedure, const void *parameters)
 {
     CUstream stream = NULL;
     if (procedure->stream >= 0) {
-        stream = (CUstream)pointer_at(parameters, procedure->stream);
+        stream = (CUstream)word_at(parameters, procedure->stream);
     } else if (procedure->stream == GT_STREAM_IN_CONFIG) {
-        const CUlaunchConfig *config = pointer_at(parameters, 0);
+        const CUlaunchConfig *config = (const CUlaunchConfig *)word_at(parameters, 0);
         stream = config ? config->hStream : NULL;
     }
     return stream ? stream : procedure->is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
@@ -67,69 +55,59 @@ static uint32_t stream_key(const struct gt_thread *thread, const CUpti_CallbackD
 static bool is_captured(CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (atomic_load_explicit(&captures, memory_order_relaxed) > 0 && stream != CU_STREAM_LEGACY) {
-        current.is_querying = true;
-        gt_cupti.is_capturing(stream, &status);
-        current.is_querying = false;
-    }
+    if (atomic_load_explicit(&captures, memory_order_relaxed) > 0 && stream != CU_STREAM_LEGACY)
+        gt_cupti.cuStreamIsCapturing(stream, &status);
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-/* What a launch stands for until its record comes. A kernel that never ends is named by it. */
-static uint32_t launch_path(struct gt_thread *thread, const CUpti_CallbackData *data)
+static bool is_nested(void)
+{
+    return current.event.details.flags & GT_NESTED;
+}
+
+static void record_launch(struct gt_thread *thread, const CUpti_CallbackData *data)
 {
     static const enum gt_path_kind kinds[] = { [GT_CUDA_KERNEL] = GT_PATH_KERNEL,
                                                [GT_CUDA_GRAPH] = GT_PATH_KERNEL,
                                                [GT_CUDA_COPY] = GT_PATH_COPY,
+                                               [GT_CUDA_COPY_BATCH] = GT_PATH_COPY,
                                                [GT_CUDA_MEMSET] = GT_PATH_MEMSET };
     enum gt_cuda_action action = current.procedure->action;
     const char *name = action == GT_CUDA_KERNEL  ? data->symbolName
                        : action == GT_CUDA_GRAPH ? "(graph)"
                                                  : NULL;
-    uint64_t key = gt_hash_pair((uintptr_t)name, current.event.path);
-    uint64_t known = gt_map_get(&thread->launch_paths, key);
-    if (known)
-        return (uint32_t)known;
-
-    struct gt_path path = gt_work_path(kinds[action], name ? name : "");
-    path.parent = current.event.path;
-    if (current.event.details.flags & GT_NESTED) {
-        path.state = GT_COMMUNICATION;
-        path.detail = GT_WORK_OF_MPI;
-    }
-    if (thread->launch_paths.count >= MAX_LAUNCH_PATHS)
-        gt_map_clear(&thread->launch_paths);
-    uint32_t id = gt_intern_leaf(path);
-    gt_map_set(&thread->launch_paths, key, id);
-    return id;
+    uint32_t call = current.event.path;
+    uint32_t flags =
+        is_nested() ? GT_WORK_OF_MPI
+                    : gt_inspect_copy(current.procedure->copy_form, data->functionParams, call);
+    current.event.serial = data->correlationId;
+    gt_lane_append(
+        &thread->lane,
+        (struct gt_event){
+            .kind = GT_EVENT_LAUNCH,
+            .start = current.event.start,
+            .path = gt_launch_path(thread, call, kinds[action], name, flags),
+            .serial = data->correlationId,
+            .details = { .group = current.event.details.group,
+                         .peer = current.event.details.peer,
+                         .flags = action == GT_CUDA_GRAPH || action == GT_CUDA_COPY_BATCH ? GT_GRAPH
+                                                                                          : 0 } });
 }
 
-static void record_launch(struct gt_thread *thread, const CUpti_CallbackData *data)
+static bool is_inside_mpi(const struct gt_thread *thread, const void *hook_frame)
 {
-    struct gt_event launch = { .kind = GT_EVENT_LAUNCH,
-                               .start = current.event.start,
-                               .path = launch_path(thread, data),
-                               .serial = data->correlationId,
-                               .details.group = current.event.details.group,
-                               .details.peer = current.event.details.peer };
-    if (current.procedure->action == GT_CUDA_GRAPH)
-        launch.details.flags = GT_GRAPH;
-    current.event.serial = launch.serial;
-    gt_lane_append(&thread->lane, launch);
+    return thread->open_call && gt_is_inside_call(thread, hook_frame);
 }
 
 /* A call that MPI makes goes under the MPI call, whose time it is. */
 static void open_call(struct gt_thread *thread, const struct gt_cuda_procedure *procedure,
-                      const void *hook_frame)
+                      const struct gt_callee *callee, const void *hook_frame)
 {
-    const struct gt_callee *callee = &procedure->callee;
     current.procedure = procedure;
     current.event = (struct gt_event){ .kind = GT_EVENT_CALL, .details.count = 1 };
-    if (thread->open_call && gt_is_inside_call(thread, hook_frame)) {
+    if (is_inside_mpi(thread, hook_frame)) {
         current.event.details.flags = GT_NESTED;
-        current.event.path =
-            gt_intern_leaf((struct gt_path){ thread->open_call, callee->kind, callee->state,
-                                             gt_intern_text(callee->name), callee->role });
+        current.event.path = gt_nested_call_path(thread, callee);
         current.event.start = gt_ticks();
     } else {
         current.event.path = gt_path_of_call(thread, callee, hook_frame);
@@ -141,7 +119,7 @@ static void close_call(struct gt_thread *thread)
 {
     current.event.end = gt_ticks();
     current.procedure = NULL;
-    if (current.event.details.flags & GT_NESTED)
+    if (is_nested())
         gt_lane_append(&thread->lane, current.event);
     else
         gt_call_close(thread, &current.event, current.event.end);
@@ -150,7 +128,13 @@ static void close_call(struct gt_thread *thread)
 static void enter(struct gt_thread *thread, const struct gt_cuda_procedure *procedure,
                   const CUpti_CallbackData *data, const void *hook_frame)
 {
-    open_call(thread, procedure, hook_frame);
+    /* CUDA loads a kernel's code, and compiles it if need be, in its first launch. */
+    bool loads = procedure->action == GT_CUDA_KERNEL &&
+                 gt_is_first_launch(thread, data->symbolName, data->contextUid);
+    open_call(thread, procedure, loads ? &procedure->loading : &procedure->callee, hook_frame);
+    if (procedure->action == GT_CUDA_PREFETCH)
+        gt_note_prefetch(word_at(data->functionParams, 0),
+                         word_at(data->functionParams, sizeof(void *)), current.event.path);
     enum gt_role role = procedure->callee.role;
     if (role == GT_ROLE_NONE)
         return;
@@ -159,61 +143,53 @@ static void enter(struct gt_thread *thread, const struct gt_cuda_procedure *proc
     details->group = stream_key(thread, data, stream);
     details->peer = (int32_t)data->contextUid;
     if (role >= GT_ROLE_SYNC_EVENT)
-        details->tag =
-            (int32_t)gt_hash_pair((uintptr_t)pointer_at(data->functionParams, procedure->event), 0);
+        details->tag = (int32_t)gt_hash_pair(word_at(data->functionParams, procedure->event), 0);
     if (role == GT_ROLE_LAUNCH && !is_captured(stream))
         record_launch(thread, data);
 }
 
-/* In nvidia-smi's spelling. Every rank may see its GPU as device 0, so this is what tells them
- * apart. */
-static uint32_t intern_uuid(const CUuuid *uuid)
+static GT_COLD void note_error(struct gt_thread *thread, enum gt_remark remark, uint32_t path,
+                               int code)
 {
-    char text[48] = "GPU";
-    for (int i = 0; i < 16; i++) {
-        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        gt_format(text + strlen(text), 4, starts_group ? "-%02x" : "%02x", (uint8_t)uuid->bytes[i]);
-    }
-    return gt_intern_text(text);
+    gt_lane_append(
+        &thread->lane,
+        (struct gt_event){ .kind = GT_EVENT_REMARK,
+                           .start = gt_ticks(),
+                           .path = path,
+                           .details = { .tag = (int32_t)remark, .peer = code, .count = 1 } });
 }
 
-static GT_COLD void note_device(uint32_t context)
+static void note_success(struct gt_thread *thread, const CUpti_CallbackData *data)
 {
-    CUdevice ordinal;
-    CUuuid uuid;
-    char name[256];
-    current.is_querying = true;
-    bool is_known = gt_cupti.current_device(&ordinal) == CUDA_SUCCESS &&
-                    gt_cupti.device_uuid(&uuid, ordinal) == CUDA_SUCCESS &&
-                    gt_cupti.device_name(name, sizeof name, ordinal) == CUDA_SUCCESS;
-    current.is_querying = false;
-    if (!is_known)
-        return;
-    current.known_context = context;
-    struct gt_device *device = gt_facts_device(gt_facts_lock(), (uint64_t)ordinal);
-    if (device) {
-        device->uuid_text = intern_uuid(&uuid);
-        device->name_text = gt_intern_text(name);
-    }
-    gt_facts_unlock();
+    enum gt_cuda_action action = current.procedure->action;
+    /* Only a failed launch needs its id again, to take the launch back. */
+    current.event.serial = 0;
+    if (action == GT_CUDA_ALLOCATE || action == GT_CUDA_ALLOCATE_MANAGED)
+        current.event.details.sent = word_at(data->functionParams, sizeof(void *));
+    if (action == GT_CUDA_ALLOCATE_MANAGED)
+        gt_watch_managed_memory(thread);
+    if (action == GT_CUDA_BEGIN_CAPTURE)
+        captures++;
+    if (data->context && data->contextUid != current.known_context && gt_note_current_device())
+        current.known_context = data->contextUid;
 }
 
 static void leave(struct gt_thread *thread, const CUpti_CallbackData *data)
 {
     CUresult result = *(const CUresult *)data->functionReturnValue;
-    enum gt_cuda_action action = current.procedure->action;
-    if (result != CUDA_SUCCESS)
-        current.event.details.flags |= result == CUDA_ERROR_NOT_READY ? GT_NOT_READY : GT_FAILED;
-    /* Only a failed launch needs its id again, to take the launch back. */
-    if (result == CUDA_SUCCESS)
-        current.event.serial = 0;
-    if (action == GT_CUDA_BEGIN_CAPTURE && result == CUDA_SUCCESS)
-        captures++;
-    if (action == GT_CUDA_END_CAPTURE && result == CUDA_SUCCESS)
+    /* A capture that has gone wrong ends with an error, but ends. */
+    if (current.procedure->action == GT_CUDA_END_CAPTURE &&
+        (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED))
         captures--;
+    if (result == CUDA_SUCCESS)
+        note_success(thread, data);
+    else
+        current.event.details.flags |= result == CUDA_ERROR_NOT_READY ? GT_NOT_READY : GT_FAILED;
+    /* The runtime answers for the driver calls that it makes. */
+    if ((current.event.details.flags & (GT_FAILED | GT_NESTED)) == GT_FAILED &&
+        !current.runtime_depth)
+        note_error(thread, GT_REMARK_DRIVER_ERROR, current.event.path, (int)result);
     close_call(thread);
-    if (result == CUDA_SUCCESS && data->context && data->contextUid != current.known_context)
-        note_device(data->contextUid);
 }
 
 static bool is_in_init(void)
@@ -221,59 +197,82 @@ static bool is_in_init(void)
     return current.procedure == &procedures[CUPTI_DRIVER_TRACE_CBID_cuInit];
 }
 
-static void CUPTIAPI on_driver_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                    const void *argument)
+static void on_runtime_call(struct gt_thread *thread, const struct gt_cuda_procedure *procedure,
+                            const CUpti_CallbackData *data, const void *hook_frame)
+{
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        current.runtime_depth++;
+        return;
+    }
+    /* The call that initialised CUDA began before we were listening. */
+    current.runtime_depth -= current.runtime_depth > 0;
+    int result = data->functionReturnValue ? *(const int *)data->functionReturnValue : 0;
+    if (gt_unlikely(result != cudaSuccess) && result != cudaErrorNotReady &&
+        !current.runtime_depth && !is_inside_mpi(thread, hook_frame))
+        note_error(thread, GT_REMARK_RUNTIME_ERROR,
+                   gt_path_of_call(thread, &procedure->callee, hook_frame), result);
+}
+
+static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                             const void *argument)
 {
     (void)unused;
     const CUpti_CallbackData *data = argument;
     struct gt_thread *thread = gt_this_thread();
-    if (!thread || current.is_querying)
-        return;
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE && is_in_init())
-        close_call(thread);
-    if (domain != CUPTI_CB_DOMAIN_DRIVER_API)
+    if (!thread || current.is_in_callback)
         return;
     int saved_errno = *thread->errno_location;
-    const struct gt_cuda_procedure *procedure = &procedures[id];
-    bool is_entry = data->callbackSite == CUPTI_API_ENTER;
-    if (gt_unlikely(is_in_init()) && is_entry)
+    current.is_in_callback = true;
+    if (gt_unlikely(is_in_init()))
         close_call(thread);
-    if (is_entry && !current.procedure)
-        enter(thread, procedure, data, __builtin_frame_address(0));
-    else if (!is_entry && current.procedure == procedure)
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        on_runtime_call(thread, &procedures[MAX_CALLBACK_ID + id], data,
+                        __builtin_frame_address(0));
+    else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && data->callbackSite == CUPTI_API_ENTER &&
+             !current.procedure)
+        enter(thread, &procedures[id], data, __builtin_frame_address(0));
+    else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && data->callbackSite == CUPTI_API_EXIT &&
+             current.procedure == &procedures[id])
         leave(thread, data);
+    current.is_in_callback = false;
     *thread->errno_location = saved_errno;
 }
 
 void gt_cuda_note_init(const void *hook_frame)
 {
-    procedures = calloc(MAX_CALLBACK_ID, sizeof *procedures);
+    procedures = calloc((size_t)2 * MAX_CALLBACK_ID, sizeof *procedures);
     struct gt_thread *thread = gt_this_thread();
     if (!procedures || !thread)
         return;
-    gt_describe_driver_call("cuInit", &procedures[CUPTI_DRIVER_TRACE_CBID_cuInit]);
-    open_call(thread, &procedures[CUPTI_DRIVER_TRACE_CBID_cuInit], hook_frame);
+    struct gt_cuda_procedure *init = &procedures[CUPTI_DRIVER_TRACE_CBID_cuInit];
+    gt_describe_driver_call("cuInit", init);
+    open_call(thread, init, &init->callee, hook_frame);
+}
+
+/* By name, so that one build follows any release's list of calls. */
+static void enable_calls(CUpti_CallbackDomain domain, struct gt_cuda_procedure *table,
+                         bool (*describe)(const char *, struct gt_cuda_procedure *))
+{
+    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
+        const char *name = NULL;
+        if (gt_cupti.cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name &&
+            describe(name, &table[id]))
+            gt_cupti.cuptiEnableCallback(true, subscriber, domain, id);
+    }
 }
 
 bool gt_cuda_callbacks_start(struct gt_error *error)
 {
     if (!procedures)
         return gt_fail(error, "memory ran out");
-    if (!gt_cupti_check(gt_cupti.cuptiSubscribe(&subscriber, on_driver_call, NULL), "subscribe",
-                        error))
+    if (!gt_cupti_check(gt_cupti.cuptiSubscribe(&subscriber, on_call, NULL), "subscribe", error))
         return false;
     /* The cuInit that we are in gets no exit callback, but its end is announced. */
     gt_cupti.cuptiEnableCallback(true, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                  CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
-    /* By name, so that one build follows any release's list of calls. */
-    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
-        const char *name = NULL;
-        if (gt_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS ||
-            !name)
-            continue;
-        if (gt_describe_driver_call(name, &procedures[id]))
-            gt_cupti.cuptiEnableCallback(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-    }
+    enable_calls(CUPTI_CB_DOMAIN_DRIVER_API, procedures, gt_describe_driver_call);
+    enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API, procedures + MAX_CALLBACK_ID,
+                 gt_describe_runtime_call);
     return true;
 }
 

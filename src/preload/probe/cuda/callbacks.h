@@ -9,6 +9,3 @@ void gt_cuda_callbacks_stop(void);
 
 /* We are called from the middle of cuInit, so its start is recorded by hand. */
 void gt_cuda_note_init(const void *hook_frame);
-
-/* The path of GPU work, for a kernel with this name or else a copy of this kind. */
-struct gt_path gt_work_path(enum gt_path_kind kind, const char *name);

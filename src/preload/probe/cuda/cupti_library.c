@@ -1,92 +1,61 @@
 #include "preload/probe/cuda/cupti_library.h"
 
-#include "common/base/files.h"
+#include "common/base/cupti_search.h"
+#include "preload/probe/cuda/other_tools.h"
+#include "preload/probe/process.h"
+#include "preload/record/facts.h"
+#include "preload/record/names.h"
 #include "preload/record/runtime.h"
 
 #include <dlfcn.h>
 
-enum {
-    OLDEST_MAJOR = 11,
-    NEWEST_MAJOR = CUDA_VERSION / 1000 > 13 ? CUDA_VERSION / 1000 : 13,
-};
-
 struct gt_cupti gt_cupti;
 
-static void *open_file(const char *folder, const char *below, int major)
-{
-    char path[PATH_MAX];
-    /* CUDA 11 names its CUPTI by the minor version too; its last release is the one that works. */
-    if (!gt_format(path, sizeof path, "%s%slibcupti.so.%d%s", folder, below, major,
-                   major == 11 ? ".8" : ""))
-        return NULL;
-    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
-}
+/* What shows where the program's CUDA is, the surest first. NumPy sits beside NVIDIA's wheels. */
+static const char *const neighbours[] = { "libcudart.so*", "libcublas.so* libnvrtc.so*",
+                                          "libacchost.so* libnvomp.so* libcudafor*",
+                                          "_multiarray_umath*" };
 
-static void *open_in_toolkit(const char *root, int major)
-{
-    static const char *const layouts[] = { "/lib64/", "/lib/", "/extras/CUPTI/lib64/",
-                                           "/cuda_cupti/lib/", "/../cuda_cupti/lib/" };
-    void *library = NULL;
-    for (size_t i = 0; root && root[0] == '/' && !library && i < GT_COUNT(layouts); i++)
-        library = open_file(root, layouts[i], major);
-    return library;
-}
-
-static void *open_version(int major)
-{
-    char toolkit[PATH_MAX];
-    gt_find_loaded("libcudart.so* libcublas.so*", toolkit);
-    gt_parent_path(toolkit);
-    gt_parent_path(toolkit);
-    const char *const roots[] = { toolkit, getenv("CUDA_HOME"), getenv("CUDA_PATH"),
-                                  GT_BUILD_CUDA_HOME, "/usr/local/cuda" };
-    void *library = open_file("", "", major);
-    for (size_t i = 0; !library && i < GT_COUNT(roots); i++)
-        library = open_in_toolkit(roots[i], major);
-    return library;
-}
-
-/* There can be only one CUPTI in a process. An older one suits a newer driver, but not so the
- * reverse. */
-static void *open_cupti(void)
+/* There can be only one CUPTI in a process. */
+static void *open_cupti(int driver_version, struct gt_error *error)
 {
     char loaded[PATH_MAX];
-    if (gt_find_loaded("libcupti.so* libcupti-*", loaded))
-        return dlopen(loaded, RTLD_NOW | RTLD_NOLOAD);
-    int version = 0;
-    gt_cupti.driver_version(&version);
-    void *library = NULL;
-    for (int major = version ? version / 1000 : NEWEST_MAJOR; !library && major >= OLDEST_MAJOR;
-         major--)
-        library = open_version(major);
-    return library;
+    void *library = gt_open_loaded_cupti();
+    if (library)
+        return library;
+    for (size_t i = 0; i < GT_COUNT(neighbours) && !gt_find_loaded(neighbours[i], loaded); i++)
+        continue;
+    return gt_open_cupti(
+        &(struct gt_cupti_search){ gt_process_config()->cupti, loaded, driver_version }, error);
 }
 
-#define FIND(library, member, symbol)                                                              \
-    ((gt_cupti.member = (__typeof__(gt_cupti.member))gt_find_function(library, symbol)) != NULL)
+#define FIND(name)                                                                                 \
+    &&(gt_cupti.name = (__typeof__(gt_cupti.name))gt_find_function(library, #name)) != NULL
 
 static bool find_driver(void)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    return driver && FIND(driver, driver_version, "cuDriverGetVersion") &&
-           FIND(driver, current_device, "cuCtxGetDevice") &&
-           FIND(driver, device_name, "cuDeviceGetName") &&
-           FIND(driver, device_uuid, "cuDeviceGetUuid_v2") &&
-           FIND(driver, is_capturing, "cuStreamIsCapturing");
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    return library GT_DRIVER_QUERIES(FIND);
 }
 
 bool gt_cupti_load(struct gt_error *error)
 {
+    char path[PATH_MAX];
+    int driver_version = 0;
     if (!find_driver())
-        return gt_fail(error, "the CUDA driver is older than 11.6");
-    void *library = open_cupti();
-    dlerror();
-    if (!library)
-        return gt_fail(error, "libcupti.so was not found; set CUDA_HOME, or add its folder to "
-                              "LD_LIBRARY_PATH");
-#define FIND_CUPTI(name) &&FIND(library, name, #name)
-    return (true GT_CUPTI_FUNCTIONS(FIND_CUPTI)) ||
-           gt_fail(error, "this libcupti.so is older than 11.6; set CUDA_HOME to a newer toolkit");
+        return gt_fail(error,
+                       "the CUDA driver is too old; gputrace needs that of CUDA 11.8 or later");
+    gt_cupti.cuDriverGetVersion(&driver_version);
+    gt_facts_lock()->cuda.driver_version = (uint64_t)driver_version;
+    gt_facts_unlock();
+    void *library = open_cupti(driver_version, error);
+    if (!library || !gt_vet_cupti(library, path, &gt_cupti.api_version, error))
+        return false;
+    gt_facts_lock()->cuda.cupti_text = gt_intern_text(path);
+    gt_facts_unlock();
+    return (true GT_CUPTI_FUNCTIONS(FIND)) ||
+           gt_fail(error, "%s lacks functions that gputrace needs; set GPUTRACE_CUPTI to another",
+                   path);
 }
 
 bool gt_cupti_check(CUptiResult result, const char *doing, struct gt_error *error)
@@ -95,8 +64,10 @@ bool gt_cupti_check(CUptiResult result, const char *doing, struct gt_error *erro
     if (result == CUPTI_SUCCESS)
         return true;
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-        return gt_fail(error, "another profiler or a debugger is using CUPTI");
+        return gt_blame_other_cuda_tool(error);
     gt_cupti.cuptiGetResultString(result, &name);
-    return gt_fail(error, "CUPTI could not %s (%s); use a CUPTI no newer than the driver", doing,
-                   name);
+    return gt_fail(error,
+                   "CUPTI could not %s (%s); set GPUTRACE_CUPTI to one that knows this GPU and is "
+                   "no newer than the driver",
+                   doing, name);
 }

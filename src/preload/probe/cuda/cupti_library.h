@@ -8,6 +8,8 @@
 #include <cupti.h>
 
 #define GT_CUPTI_FUNCTIONS(X)                                                                      \
+    X(cuptiActivityConfigureUnifiedMemoryCounter)                                                  \
+    X(cuptiActivityDisable)                                                                        \
     X(cuptiActivityEnable)                                                                         \
     X(cuptiActivityFlushAll)                                                                       \
     X(cuptiActivityGetNextRecord)                                                                  \
@@ -20,15 +22,24 @@
     X(cuptiSubscribe)                                                                              \
     X(cuptiUnsubscribe)
 
+/* None of these is a call that we record, so none comes back to us. */
+#define GT_DRIVER_QUERIES(X)                                                                       \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuDeviceGetCount)                                                                            \
+    X(cuDeviceGetName)                                                                             \
+    X(cuDeviceGetUuid_v2)                                                                          \
+    X(cuDeviceTotalMem_v2)                                                                         \
+    X(cuDriverGetVersion)                                                                          \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuStreamIsCapturing)
+
 struct gt_cupti {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator. */
 #define GT_DECLARE_CUPTI(name) __typeof__(&name) name;
     GT_CUPTI_FUNCTIONS(GT_DECLARE_CUPTI)
-    CUresult (*driver_version)(int *version);
-    CUresult (*current_device)(CUdevice *device);
-    CUresult (*device_name)(char *name, int size, CUdevice device);
-    CUresult (*device_uuid)(CUuuid *uuid, CUdevice device);
-    CUresult (*is_capturing)(CUstream stream, CUstreamCaptureStatus *status);
+    GT_DRIVER_QUERIES(GT_DECLARE_CUPTI)
+    uint32_t api_version;
 };
 
 extern struct gt_cupti gt_cupti;

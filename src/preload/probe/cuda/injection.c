@@ -14,12 +14,23 @@
 
 #include "preload/probe/cuda/activity.h"
 #include "preload/probe/cuda/callbacks.h"
+#include "preload/probe/cuda/host_buffers.h"
+#include "preload/probe/cuda/other_tools.h"
+
+static void stop_tracing(void)
+{
+    gt_cuda_callbacks_stop();
+    gt_cuda_activity_stop();
+}
 
 static bool start_tracing(const void *hook_frame, struct gt_error *error)
 {
     gt_cuda_note_init(hook_frame);
-    if (gt_cupti_load(error) && gt_cuda_callbacks_start(error) && gt_cuda_activity_start(error))
+    if (gt_cupti_load(error) && gt_cuda_callbacks_start(error) && gt_cuda_activity_start(error)) {
+        gt_watch_mpi_buffers();
+        gt_on_cupti_wanted(stop_tracing);
         return true;
+    }
     gt_cuda_callbacks_stop();
     return false;
 }

@@ -58,6 +58,7 @@ struct gt_mpi_abi {
     X(Query_thread, (int *level))                                                                  \
     X(Test_cancelled, (const void *status, int *is_cancelled))                                     \
     X(Topo_test, (gt_word comm, int *kind))                                                        \
+    X(Type_get_true_extent_x, (gt_word type, int64_t * lower_bound, int64_t * extent))             \
     X(Type_size_x, (gt_word type, int64_t * size))
 
 struct gt_mpi_queries {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "preload/probe/mpi/buffers.h"
 #include "preload/probe/mpi/foreign.h"
 #include "preload/probe/mpi/kinds.h"
 #include "preload/probe/process.h"
@@ -85,6 +86,8 @@ GT_INLINE int gt_mpi_leave(struct gt_mpi_call *call, const struct gt_mpi_procedu
     if (gt_mpi_kinds[procedure->kind].after && has_results && gt_can_read_arguments(procedure)) {
         int saved_errno = *call->thread->errno_location;
         gt_mpi_kinds[procedure->kind].after(call);
+        if ((procedure->send.buffer || procedure->receive.buffer) && gt_unlikely(gt_on_mpi_buffer))
+            gt_note_buffers(call);
         *call->thread->errno_location = saved_errno;
     }
     gt_call_close(call->thread, event, end);

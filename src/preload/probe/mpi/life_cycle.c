@@ -1,5 +1,6 @@
 /* MPI's start and end, in the world model and in sessions. */
 #include "preload/probe/mpi/absent.h"
+#include "preload/probe/mpi/buffers.h"
 #include "preload/probe/mpi/communicators.h"
 #include "preload/probe/mpi/foreign.h"
 #include "preload/probe/mpi/kinds.h"
@@ -63,6 +64,8 @@ static void open_world(void)
     gt_pmpi.Group_size(group, &size);
     gt_communicators_start(group, has_world);
     gt_process_set_rank((uint64_t)gt_own_world_rank, (uint64_t)size, has_world && was_spawned());
+    if (has_world)
+        gt_note_mpi_cuda_support();
     gt_mpi_is_open = true;
 }
 
