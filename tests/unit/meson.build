@@ -15,6 +15,7 @@ unit_topics = {
   'hash': common,
   'launches': common,
   'options': common,
+  'processor': report,
   'snapshot': common,
   'spelling': report,
   'stride': common,
