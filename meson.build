@@ -58,6 +58,7 @@ report_dependencies = [
   dependency('libelf'),
   cc.find_library('m'),
   cc.find_library('stdc++'), # the demangler
+  format_dependencies,
 ]
 
 report = static_library(
@@ -112,6 +113,8 @@ summary(
                                   : 'no (no CUPTI headers): MPI and host only',
     'Man page and completion': meson.can_run_host_binaries() ? 'yes'
                                : 'no (the cross file has no exe_wrapper)',
+    'SQLite export': sqlite.found(),
+    'OTF2 export': otf2.found(),
     'Example': with_examples.allowed(),
     'CUDA in the example and tests': nvcc.found(),
     'Unit tests': cmocka.found(),

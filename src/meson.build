@@ -123,9 +123,7 @@ report_sources = files(
   'report/analyse/waits.c',
   'report/export/comparison_json.c',
   'report/export/comparison_text.c',
-  'report/export/formats/formats.c',
-  'report/export/formats/labels.c',
-  'report/export/formats/perfetto.c',
+  'report/export/csv.c',
   'report/export/findings.c',
   'report/export/grid.c',
   'report/export/json.c',
@@ -136,6 +134,7 @@ report_sources = files(
   'report/export/report.c',
   'report/export/stream/gpu.c',
   'report/export/stream/source.c',
+  'report/export/stream/steady.c',
   'report/export/stream/stream.c',
   'report/export/stream/threads.c',
   'report/export/strips.c',
@@ -143,3 +142,5 @@ report_sources = files(
   'report/export/terminal.c',
   'report/export/traffic.c',
 )
+
+subdir('report/export/formats')

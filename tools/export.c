@@ -2,7 +2,7 @@
 #include "selection.h"
 
 #include "report/export/formats/formats.h"
-#include "report/export/stream/stream.h"
+#include "report/export/formats/nsight/spool.h"
 
 #include <string.h>
 
@@ -46,6 +46,17 @@ static const char *set_path(const struct gt_flag *flag, const char *value, void 
     return *value ? NULL : "a file's name";
 }
 
+/* How --format nsight runs this program again, under nsys. */
+static const char *replay(const struct gt_flag *flag, const char *value, void *settings)
+{
+    (void)flag, (void)settings;
+    struct gt_error error;
+    if (gt_replay_spool(value, &error))
+        exit(GT_EXIT_OK);
+    gt_complain(error.message);
+    exit(GT_EXIT_FAILED);
+}
+
 static void add_flags(gt_flag_list *flags)
 {
     const char *names = gt_export_formats->name;
@@ -56,6 +67,7 @@ static void add_flags(gt_flag_list *flags)
                                          "where to write, or - for standard output; by default "
                                          "the run's name, in this folder",
                                          set_path, NULL }));
+    gt_vec_add(flags, ((struct gt_flag){ "submit-spool", "FILE", NULL, replay, NULL }));
 }
 
 static const struct gt_export_format *format_of(const char *path)
@@ -80,20 +92,11 @@ static int export(int count, char **arguments)
     if (!gt_open_selection(&gt_export_command, operands, &settings.request, &run))
         return GT_EXIT_FAILED;
     gt_tell_of_damage(&run);
-    struct gt_error error;
-    if (format->needs_timeline && !gt_has_timeline(&run, &error)) {
-        gt_complain(error.message);
-        return GT_EXIT_FAILED;
-    }
     const char *name = gt_text_of(run.ranks.items, run.ranks.items->data.process.run_text);
     const char *path = settings.path ? settings.path
                                      : gt_stringf("%s.%s", *name ? gt_base_name(name) : "run",
                                                   first_extension(format));
-    if (!gt_write_output(path, format->is_text, format->write, &run))
-        return GT_EXIT_FAILED;
-    if (!gt_same(path, "-"))
-        gt_complain(gt_stringf("wrote %s; %s", path, format->next));
-    return GT_EXIT_OK;
+    return gt_export(format, path, &run) ? GT_EXIT_OK : GT_EXIT_FAILED;
 }
 
 const struct gt_command gt_export_command = {

@@ -2,6 +2,7 @@
 #include "selection.h"
 
 #include "common/base/files.h"
+#include "report/export/csv.h"
 #include "report/export/json.h"
 #include "report/export/text.h"
 
@@ -11,6 +12,7 @@ enum format {
     FULL,
     BRIEF,
     JSON,
+    CSV,
 };
 
 struct settings {
@@ -23,7 +25,9 @@ static const char *set_format(const struct gt_flag *flag, const char *value, voi
 {
     (void)value;
     struct settings *settings = argument;
-    enum format format = gt_same(flag->name, "json") ? JSON : BRIEF;
+    enum format format = gt_same(flag->name, "json")  ? JSON
+                         : gt_same(flag->name, "csv") ? CSV
+                                                      : BRIEF;
     if (settings->format != FULL && settings->format != format)
         return "cannot go with another format";
     settings->format = format;
@@ -50,6 +54,7 @@ static const char *set_at_exit(const struct gt_flag *flag, const char *value, vo
 static const struct gt_flag flags[] = {
     { "brief", NULL, "the one-screen summary that the job printed at exit", set_format, NULL },
     { "json", NULL, "everything, as one JSON object", set_format, NULL },
+    { "csv", NULL, "the tables, as one CSV file for a spreadsheet", set_format, NULL },
     { "phase", "NAME", "narrow every table to this phase or function, and show its hottest lines",
       set_phase, NULL },
     /* How the library asks for the summary. */
@@ -102,6 +107,8 @@ static int report(int count, char **arguments)
     struct gt_screen screen = gt_screen_on(stdout);
     if (settings.format == JSON)
         gt_print_json(stdout, &run);
+    else if (settings.format == CSV)
+        gt_print_csv(stdout, &run);
     else
         (settings.format == BRIEF ? gt_print_summary : gt_print_report)(&screen, &run);
     return gt_finish_output();

@@ -40,15 +40,16 @@ static void put_row(struct gt_json *json, enum gt_table table, const struct gt_r
     gt_json_close(json, '}');
 }
 
+const char *const gt_table_keys[GT_TABLE_COUNT] = {
+    [GT_TABLE_MPI] = "mpi",         [GT_TABLE_CUDA] = "cuda",
+    [GT_TABLE_KERNELS] = "kernels", [GT_TABLE_COPIES] = "copies",
+    [GT_TABLE_MEMSETS] = "memsets", [GT_TABLE_MPI_COPIES] = "mpi_copies",
+};
+
 static void put_tables(struct gt_json *json, const struct gt_rank *rank)
 {
-    static const char *const keys[GT_TABLE_COUNT] = {
-        [GT_TABLE_MPI] = "mpi",         [GT_TABLE_CUDA] = "cuda",
-        [GT_TABLE_KERNELS] = "kernels", [GT_TABLE_COPIES] = "copies",
-        [GT_TABLE_MEMSETS] = "memsets", [GT_TABLE_MPI_COPIES] = "mpi_copies",
-    };
     for (int table = 0; table < GT_TABLE_COUNT; table++) {
-        gt_json_open(json, keys[table], '[', false);
+        gt_json_open(json, gt_table_keys[table], '[', false);
         GT_EACH (row, &rank->tables[table])
             put_row(json, table, row);
         gt_json_close(json, ']');

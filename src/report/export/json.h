@@ -4,6 +4,8 @@
 #include "report/analyse/run.h"
 #include "report/export/json_writer.h"
 
+extern const char *const gt_table_keys[GT_TABLE_COUNT];
+
 void gt_print_json(FILE *stream, const struct gt_run *run);
 /* The member "path": a phase's name, after those of the phases round it. */
 void gt_json_phase_path(struct gt_json *json, const struct gt_phase *phases, uint32_t phase);

@@ -138,6 +138,7 @@ static bool write_beside(struct job *job)
 
     const char *drafts = gt_stringf("%s/drafts", scratch);
     int signal_number = 0;
+    job->output.folder = gt_string(folder);
     job->output.scratch = gt_string(scratch);
     job->output.draft = gt_stringf("%s/%s", drafts, name);
     bool is_written =
@@ -150,6 +151,16 @@ static bool write_beside(struct job *job)
     return is_written;
 }
 
+bool gt_refuse_folder(const char *path)
+{
+    struct stat status;
+    bool is_folder =
+        gt_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+    if (is_folder)
+        complain_of(path, "it is a folder; name a file");
+    return is_folder;
+}
+
 bool gt_write_output(const char *path, bool is_text, gt_output_writer *write, void *context)
 {
     struct job job = { { .path = path, .draft = path }, is_text, write, context };
@@ -157,8 +168,8 @@ bool gt_write_output(const char *path, bool is_text, gt_output_writer *write, vo
     bool exists = stat(path, &status) == 0;
     if (gt_same(path, "-") || gt_same(path, "/dev/stdout"))
         job.output.stream = stdout;
-    else if (exists && S_ISDIR(status.st_mode) && is_text)
-        return complain_of(path, "it is a folder; name a file");
+    else if (is_text && gt_refuse_folder(path))
+        return false;
     else if (!exists || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
         return write_beside(&job);
     return is_text ? write_draft(&job) : complain_of(path, "this format needs a regular file");

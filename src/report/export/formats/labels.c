@@ -30,3 +30,24 @@ const char *gt_rank_label(const struct gt_rank *rank)
     return gt_label(
         gt_stringf("rank %" PRIu64 " on %s", process->rank, gt_text_of(rank, process->host_text)));
 }
+
+uint32_t gt_span_colour(const struct gt_span *span)
+{
+    static const uint32_t by_state[GT_STATE_COUNT] = {
+        [GT_GPU_COMPUTE] = 0x00af87,   [GT_HOST_COMPUTE] = 0x5fafd7, [GT_TRANSFER] = 0xffaf00,
+        [GT_COMMUNICATION] = 0xd75f00, [GT_STARTUP] = 0x8a8a8a,      [GT_IO] = 0x005faf,
+        [GT_CUDA_OVERHEAD] = 0xd787af,
+    };
+    bool is_phase = span->kind == GT_SPAN_MARK || span->kind == GT_SPAN_FUNCTION;
+    return 0xff000000 | (is_phase ? 0xbcbcd7 : by_state[span->state]);
+}
+
+const char *gt_row_label(const struct gt_span *span)
+{
+    static const char *const parts[GT_ROWS_IN_LANE] = { "phases", "MPI", "CUDA" };
+    const struct gt_span_lane *lane = span->lane;
+    const char *part = parts[gt_row_of(span) % GT_ROWS_IN_LANE];
+    if (lane->kind != GT_LANE_THREAD)
+        return lane->name;
+    return lane->is_lead ? part : gt_stringf("%s %s", lane->name, part);
+}

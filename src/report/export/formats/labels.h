@@ -24,3 +24,18 @@ static inline const char *gt_label_once(gt_labels *labels, const struct gt_span 
 
 /* "rank 3 on node1". */
 const char *gt_rank_label(const struct gt_rank *rank);
+/* The terminal's colour for the span's state, or a neutral one for a phase, as 0xAARRGGBB. */
+uint32_t gt_span_colour(const struct gt_span *span);
+
+/* Nsight gives a thread's phases, MPI calls and CUDA calls a row each. */
+enum {
+    GT_ROWS_IN_LANE = 3
+};
+
+static inline uint32_t gt_row_of(const struct gt_span *span)
+{
+    return span->lane->id * GT_ROWS_IN_LANE + (span->kind == GT_SPAN_MPI) +
+           2 * (span->kind == GT_SPAN_CUDA);
+}
+
+const char *gt_row_label(const struct gt_span *span);

@@ -146,7 +146,6 @@ static void put_span(void *context, const struct gt_span *span)
 
 bool gt_write_perfetto(const struct gt_output *output, void *context, struct gt_error *error)
 {
-    (void)error;
     const struct gt_run *run = context;
     static struct writer writer;
     gt_pen_start(&writer.pen, output->stream);
@@ -154,13 +153,13 @@ bool gt_write_perfetto(const struct gt_output *output, void *context, struct gt_
     gt_pen_text(&writer.pen, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
     gt_pen_number(&writer.pen, "{\"ph\":\"M\",\"pid\":", run->ranks.items->data.process.rank + 1);
     end_metadata(&writer.pen, "process_labels", "\"labels\":\"\"");
-    gt_stream(run, run->from_ns, run->to_ns,
-              (struct gt_stream_listener){ .on_rank = put_rank,
-                                           .on_lane = put_lane,
-                                           .on_span = put_span,
-                                           .on_flow = put_message,
-                                           .context = &writer });
+    uint64_t count = gt_stream(run, run->from_ns, run->to_ns,
+                               (struct gt_stream_listener){ .on_rank = put_rank,
+                                                            .on_lane = put_lane,
+                                                            .on_span = put_span,
+                                                            .on_flow = put_message,
+                                                            .context = &writer });
     gt_pen_text(&writer.pen, "]}\n");
     gt_pen_flush(&writer.pen);
-    return true;
+    return gt_count_exported(count, error);
 }
