@@ -24,6 +24,7 @@ libc_parts = [
 subdir('tools/cuda')
 subdir('tools/install')
 subdir('src')
+subdir('src/report/export/html')
 
 common = static_library(
   'common',

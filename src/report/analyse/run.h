@@ -164,6 +164,11 @@ struct gt_efficiency {
     double communication;
 };
 
+struct gt_step {
+    uint64_t start_ns; /* in its rank's own time */
+    uint64_t ns;
+};
+
 struct gt_steps {
     uint64_t count; /* 0 where nothing was seen to repeat */
     uint32_t phase; /* a mark that is the step, or the function that holds the loop */
@@ -174,6 +179,8 @@ struct gt_steps {
     uint64_t slowest_ns;
     uint64_t slowest_step; /* from 1 */
     double trend;          /* how much longer the last third takes than the first: 0.1 is 10% */
+    uint64_t stride;
+    GT_VEC(struct gt_step) kept; /* every stride-th */
 };
 
 struct gt_note {

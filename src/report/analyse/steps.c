@@ -29,33 +29,27 @@ struct visits {
     uint64_t held_ns; /* in its calls and between them, which needs no samples */
 };
 
-struct series {
-    struct gt_steps *steps;
-    GT_VEC(uint64_t) kept; /* every stride-th duration */
-    uint64_t stride;
-};
-
 struct finder {
     const struct gt_run *run;
     const struct gt_rank *rank;
     GT_VEC(struct visits) visits;
-    struct series series;
+    struct gt_steps *steps;
     uint32_t site; /* the path whose visits start the steps */
     uint64_t began_ns;
     uint64_t last_call_end_ns;
 };
 
-static void add_step(struct series *series, uint64_t ns)
+static void add_step(struct gt_steps *steps, uint64_t start_ns, uint64_t end_ns)
 {
-    struct gt_steps *steps = series->steps;
-    if (series->kept.count == MAX_KEPT) {
+    uint64_t ns = gt_excess(end_ns, start_ns);
+    if (steps->kept.count == MAX_KEPT) {
         for (size_t i = 0; i < MAX_KEPT / 2; i++)
-            series->kept.items[i] = series->kept.items[2 * i];
-        series->kept.count /= 2;
-        series->stride *= 2;
+            steps->kept.items[i] = steps->kept.items[2 * i];
+        steps->kept.count /= 2;
+        steps->stride *= 2;
     }
-    if (steps->count % series->stride == 0)
-        gt_vec_add(&series->kept, ns);
+    if (steps->count % steps->stride == 0)
+        gt_vec_add(&steps->kept, ((struct gt_step){ start_ns, ns }));
     if (++steps->count == 1)
         steps->first_ns = ns;
     if (ns > steps->slowest_ns) {
@@ -69,26 +63,31 @@ static int ascending(const void *left, const void *right)
     return GT_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static uint64_t median_of(uint64_t *values, size_t count)
+static uint64_t median_of(const struct gt_step *steps, size_t count)
 {
+    uint64_t *values = gt_allocate(count * sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = steps[i].ns;
     qsort(values, count, sizeof *values, ascending);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    uint64_t median = (values[(count - 1) / 2] + values[count / 2]) / 2;
+    free(values);
+    return median;
 }
 
-static void finish_series(struct series *series)
+static void finish_series(struct gt_steps *steps)
 {
-    size_t count = series->kept.count;
+    size_t count = steps->kept.count;
     size_t third = count / 3;
     if (count < LEAST_STEPS) {
-        series->steps->count = 0;
+        steps->count = 0;
         return;
     }
-    uint64_t early_ns = median_of(series->kept.items, third);
-    uint64_t late_ns = median_of(series->kept.items + count - third, third);
+    uint64_t early_ns = median_of(steps->kept.items, third);
+    uint64_t late_ns = median_of(steps->kept.items + count - third, third);
     /* With fewer than three steps in a third, one slow step would pass for a trend. */
     if (third >= LEAST_STEPS && early_ns)
-        series->steps->trend = (double)late_ns / (double)early_ns - 1;
-    series->steps->median_ns = median_of(series->kept.items, count);
+        steps->trend = (double)late_ns / (double)early_ns - 1;
+    steps->median_ns = median_of(steps->kept.items, count);
 }
 
 static void replay(struct finder *finder, void (*take)(struct finder *, const struct gt_event *))
@@ -124,14 +123,14 @@ static uint32_t repeating_mark(const struct finder *finder)
 static void time_mark(struct finder *finder, const struct gt_event *event)
 {
     const struct gt_rank *rank = finder->rank;
-    if (rank->paths.items[event->path].phase != finder->series.steps->phase ||
+    if (rank->paths.items[event->path].phase != finder->steps->phase ||
         (gt_path_of(rank, event->path)->detail & GT_MARK_LIBRARY))
         return;
     /* A phase that goes on under another parent begins again, but is not counted again. */
     if (event->kind == GT_EVENT_BEGIN && event->details.count) {
         finder->began_ns = event->start + 1;
     } else if (event->kind == GT_EVENT_END && finder->began_ns) {
-        add_step(&finder->series, gt_excess(event->start + 1, finder->began_ns));
+        add_step(finder->steps, finder->began_ns - 1, event->start);
         finder->began_ns = 0;
     }
 }
@@ -155,7 +154,7 @@ static void count_visits(struct finder *finder, const struct gt_event *event)
         visits->held_ns += gt_excess(event->end, is_new ? event->start : finder->last_call_end_ns);
         if (is_new) {
             if (id == finder->site && visits->count)
-                add_step(&finder->series, gt_excess(event->start, visits->last_ns));
+                add_step(finder->steps, visits->last_ns, event->start);
             double gap = visits->count >= 2 ? (double)gt_excess(event->start, visits->last_ns) : 0;
             visits->gap_sum += gap;
             visits->gap_squares += gap * gap;
@@ -233,7 +232,7 @@ static void choose_site(struct finder *finder)
                                 opening_count >= all[finder->site].count;
         if (opens_inner_loop || (survey.busiest && !finder->site)) {
             finder->site = opens_inner_loop ? survey.earliest : survey.busiest;
-            finder->series.steps->phase = survey.phase;
+            finder->steps->phase = survey.phase;
         }
         function = opens_inner_loop ? 0 : survey.dominant;
     } while (function);
@@ -256,16 +255,15 @@ static void time_call_site(struct finder *finder)
     memset(all, 0, finder->visits.count * sizeof *all);
     replay(finder, count_visits);
     /* The last visit has no next one to be timed against, but it is a step. */
-    finder->series.steps->count++;
+    finder->steps->count++;
 }
 
 void gt_find_steps(struct gt_run *run)
 {
-    struct finder finder = { .run = run,
-                             .rank = run->ranks.items,
-                             .series = { .steps = &run->steps, .stride = 1 } };
+    struct finder finder = { .run = run, .rank = run->ranks.items, .steps = &run->steps };
     if (!finder.rank->timeline_is_whole || run->request->phase)
         return;
+    run->steps.stride = 1;
     run->steps.rank = finder.rank->data.process.rank;
     run->steps.phase = repeating_mark(&finder);
     run->steps.is_marked = run->steps.phase != 0;
@@ -273,7 +271,6 @@ void gt_find_steps(struct gt_run *run)
         replay(&finder, time_mark);
     else
         time_call_site(&finder);
-    finish_series(&finder.series);
-    gt_vec_release(&finder.series.kept);
+    finish_series(&run->steps);
     gt_vec_release(&finder.visits);
 }

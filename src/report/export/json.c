@@ -11,7 +11,7 @@ enum {
     MAX_HOT_SPOTS = 200,
 };
 
-static void put_times(struct gt_json *json, const struct gt_times *times)
+void gt_json_times(struct gt_json *json, const struct gt_times *times)
 {
     gt_json_open(json, "time_s", '{', true);
     for (int state = 0; state < GT_STATE_COUNT; state++)
@@ -46,11 +46,11 @@ const char *const gt_table_keys[GT_TABLE_COUNT] = {
     [GT_TABLE_MEMSETS] = "memsets", [GT_TABLE_MPI_COPIES] = "mpi_copies",
 };
 
-static void put_tables(struct gt_json *json, const struct gt_rank *rank)
+void gt_json_tables(struct gt_json *json, const gt_rows tables[GT_TABLE_COUNT])
 {
     for (int table = 0; table < GT_TABLE_COUNT; table++) {
         gt_json_open(json, gt_table_keys[table], '[', false);
-        GT_EACH (row, &rank->tables[table])
+        GT_EACH (row, &tables[table])
             put_row(json, table, row);
         gt_json_close(json, ']');
     }
@@ -85,7 +85,7 @@ static void put_phases(struct gt_json *json, const char *key, const struct gt_ru
             gt_json_text(json, "calls", NULL);
             gt_json_text(json, "elapsed_s", NULL);
         }
-        put_times(json, &figures->times);
+        gt_json_times(json, &figures->times);
         gt_json_seconds(json, "sampled_s", figures->times.sampled_ns);
         gt_json_close(json, '}');
     }
@@ -119,7 +119,7 @@ static void put_rank(struct gt_json *json, const struct gt_run *run, const struc
     gt_json_boolean(json, "complete", process->complete);
     gt_json_text(json, "last_call", gt_last_call(rank));
     gt_json_boolean(json, "timeline_whole", rank->timeline_is_whole);
-    put_times(json, &rank->times);
+    gt_json_times(json, &rank->times);
     gt_json_seconds(json, "hidden_transfer_s", rank->hidden_transfer_ns);
     gt_json_seconds(json, "hidden_communication_s", rank->hidden_communication_ns);
     gt_json_seconds(json, "estimated_s", rank->data.totals.overall.estimated_ns);
@@ -127,9 +127,19 @@ static void put_rank(struct gt_json *json, const struct gt_run *run, const struc
     gt_json_real(json, "busy_threads", gt_busy_threads(rank));
     gt_json_integer(json, "peak_host_bytes", process->peak_memory_bytes);
     put_devices(json, rank);
-    put_tables(json, rank);
+    gt_json_tables(json, rank->tables);
     put_phases(json, "phases", run, rank, run->has_marks ? GT_PHASE_MARK : GT_PHASE_FUNCTION);
     put_phases(json, "functions", run, rank, GT_PHASE_FUNCTION);
+    gt_json_close(json, '}');
+}
+
+void gt_json_pair(struct gt_json *json, const struct gt_pair *pair)
+{
+    gt_json_open(json, NULL, '{', true);
+    gt_json_integer(json, "from", pair->from);
+    gt_json_integer(json, "to", pair->to);
+    gt_json_integer(json, "count", pair->count);
+    gt_json_integer(json, "bytes", pair->bytes);
     gt_json_close(json, '}');
 }
 
@@ -137,14 +147,8 @@ static void put_messages(struct gt_json *json, const struct gt_run *run)
 {
     gt_pairs pairs = gt_sum_pairs(run);
     gt_json_open(json, "messages", '[', false);
-    GT_EACH (pair, &pairs) {
-        gt_json_open(json, NULL, '{', true);
-        gt_json_integer(json, "from", pair->from);
-        gt_json_integer(json, "to", pair->to);
-        gt_json_integer(json, "count", pair->count);
-        gt_json_integer(json, "bytes", pair->bytes);
-        gt_json_close(json, '}');
-    }
+    GT_EACH (pair, &pairs)
+        gt_json_pair(json, pair);
     gt_json_close(json, ']');
     gt_vec_release(&pairs);
 }
@@ -240,31 +244,36 @@ static void put_tracing_cost(struct gt_json *json, const struct gt_tracing_cost 
     gt_json_close(json, '}');
 }
 
+void gt_json_run_figures(struct gt_json *json, const struct gt_run *run)
+{
+    gt_json_integer(json, "schema", SCHEMA);
+    gt_json_integer(json, "ranks_expected", run->ranks_expected);
+    gt_json_integer(json, "ranks_traced", run->ranks_traced);
+    gt_json_text(json, "wait_method", run->waits_are_matched ? "matched" : "estimated");
+    gt_json_seconds(json, "from_s", run->from_ns);
+    gt_json_seconds(json, "to_s", run->to_ns);
+    put_message_sizes(json, run);
+    put_efficiency(json, &run->efficiency);
+    put_tracing_cost(json, &run->tracing_cost);
+    put_steps(json, run);
+    put_hot_spots(json, run);
+    gt_put_findings(json, run);
+    gt_json_open(json, "notes", '[', false);
+    GT_EACH (note, &run->notes)
+        gt_json_text(json, NULL, note->text);
+    gt_json_close(json, ']');
+}
+
 void gt_print_json(FILE *stream, const struct gt_run *run)
 {
     struct gt_json json = { .stream = stream };
     gt_json_open(&json, NULL, '{', false);
-    gt_json_integer(&json, "schema", SCHEMA);
-    gt_json_integer(&json, "ranks_expected", run->ranks_expected);
-    gt_json_integer(&json, "ranks_traced", run->ranks_traced);
-    gt_json_text(&json, "wait_method", run->waits_are_matched ? "matched" : "estimated");
-    gt_json_seconds(&json, "from_s", run->from_ns);
-    gt_json_seconds(&json, "to_s", run->to_ns);
+    gt_json_run_figures(&json, run);
     gt_json_open(&json, "ranks", '[', false);
     GT_EACH (rank, &run->ranks)
         put_rank(&json, run, rank);
     gt_json_close(&json, ']');
     put_clocks(&json, run);
     put_messages(&json, run);
-    put_message_sizes(&json, run);
-    put_efficiency(&json, &run->efficiency);
-    put_tracing_cost(&json, &run->tracing_cost);
-    put_steps(&json, run);
-    put_hot_spots(&json, run);
-    gt_put_findings(&json, run);
-    gt_json_open(&json, "notes", '[', false);
-    GT_EACH (note, &run->notes)
-        gt_json_text(&json, NULL, note->text);
-    gt_json_close(&json, ']');
     gt_json_close(&json, '}');
 }

@@ -1,7 +1,7 @@
 /* The report as one JSON object. Its fields are a promise: add, but never change or remove. */
 #pragma once
 
-#include "report/analyse/run.h"
+#include "report/analyse/messages.h"
 #include "report/export/json_writer.h"
 
 extern const char *const gt_table_keys[GT_TABLE_COUNT];
@@ -9,3 +9,9 @@ extern const char *const gt_table_keys[GT_TABLE_COUNT];
 void gt_print_json(FILE *stream, const struct gt_run *run);
 /* The member "path": a phase's name, after those of the phases round it. */
 void gt_json_phase_path(struct gt_json *json, const struct gt_phase *phases, uint32_t phase);
+
+/* Parts that the web page shares. The first is the members that do not grow with the ranks. */
+void gt_json_run_figures(struct gt_json *json, const struct gt_run *run);
+void gt_json_times(struct gt_json *json, const struct gt_times *times);
+void gt_json_tables(struct gt_json *json, const gt_rows tables[GT_TABLE_COUNT]);
+void gt_json_pair(struct gt_json *json, const struct gt_pair *pair);

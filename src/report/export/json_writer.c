@@ -75,6 +75,12 @@ void gt_json_text(struct gt_json *json, const char *key, const char *text)
         fputs("null", json->stream);
 }
 
+void gt_json_plain_text(struct gt_json *json, const char *key, const char *text)
+{
+    begin_value(json, key);
+    fprintf(json->stream, "\"%s\"", text);
+}
+
 void gt_json_integer(struct gt_json *json, const char *key, uint64_t value)
 {
     begin_value(json, key);

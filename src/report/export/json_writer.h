@@ -18,6 +18,8 @@ void gt_json_close(struct gt_json *json, char bracket);
 
 /* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */
 void gt_json_text(struct gt_json *json, const char *key, const char *text);
+/* For long text in which nothing needs escaping. */
+void gt_json_plain_text(struct gt_json *json, const char *key, const char *text);
 void gt_json_integer(struct gt_json *json, const char *key, uint64_t value);
 void gt_json_real(struct gt_json *json, const char *key, double value);
 /* Nanoseconds, written exactly as seconds. */

@@ -51,7 +51,7 @@ static const char *describe_ranks(const struct gt_run *run)
                       run->request->ranks.count ? "shown" : "traced");
 }
 
-void gt_print_title(struct gt_screen *screen, const struct gt_run *run)
+const char *gt_run_title(const struct gt_run *run)
 {
     struct tally programs = { 0 };
     struct tally hosts = { 0 };
@@ -63,10 +63,14 @@ void gt_print_title(struct gt_screen *screen, const struct gt_run *run)
     if (run->is_window)
         time = gt_stringf("%s to %s", gt_duration(run->from_ns), gt_duration(run->to_ns));
     const char *others = finish_tally(&programs) > 1 ? " and others" : "";
-    gt_paragraph(screen, GT_STYLE_BOLD, "gputrace: ",
-                 gt_stringf("%s%s, %s on %s%s, %s", gt_fit(programs.first, 32), others,
-                            describe_ranks(run), gt_counted(finish_tally(&hosts), "node"),
-                            describe_gpus(run), time));
+    return gt_stringf("%s%s, %s on %s%s, %s", gt_fit(programs.first, 32), others,
+                      describe_ranks(run), gt_counted(finish_tally(&hosts), "node"),
+                      describe_gpus(run), time);
+}
+
+void gt_print_title(struct gt_screen *screen, const struct gt_run *run)
+{
+    gt_paragraph(screen, GT_STYLE_BOLD, "gputrace: ", gt_run_title(run));
 }
 
 static void put_shares(struct gt_screen *screen, const struct gt_times *times, bool is_followed)

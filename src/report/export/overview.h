@@ -10,6 +10,7 @@ static inline uint64_t gt_mean(const struct gt_run *run, uint64_t sum)
 }
 
 /* What ran, on what, for how long. */
+const char *gt_run_title(const struct gt_run *run);
 void gt_print_title(struct gt_screen *screen, const struct gt_run *run);
 /* Compute, transfer, communication and other: the mean, and the slowest rank. */
 void gt_print_shares(struct gt_screen *screen, const struct gt_run *run);

@@ -25,6 +25,7 @@ const struct gt_export_format gt_export_formats[] = {
       .library = "OTF2 3.0 or later (libotf2-trace-dev, or otf2-devel)" },
     { "nvtxt", "nvtxt", gt_write_nvtxt, .is_text = true, .needs_timeline = true,
       .next = "add it to a report with ImportNvtxt --cmd merge --update_report_time" },
+    { "html", "html htm", gt_write_html, .is_text = true, .next = "open it in a web browser" },
     { 0 },
 };
 

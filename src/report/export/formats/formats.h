@@ -32,3 +32,4 @@ gt_output_writer gt_write_sqlite;
 
 /* Returns the number of ranges. */
 uint64_t gt_print_nvtxt(FILE *stream, const struct gt_run *run);
+gt_output_writer gt_write_html;
