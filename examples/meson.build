@@ -1,9 +1,11 @@
 aquifer_sources = files(
   'aquifer/analytic.f90',
   'aquifer/aquifer.f90',
+  'aquifer/faults.f90',
   'aquifer/flow.f90',
   'aquifer/gpu.f90',
   'aquifer/grid.f90',
+  'aquifer/output.f90',
   'aquifer/phases.F90',
   'aquifer/solver.f90',
 )

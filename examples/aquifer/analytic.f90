@@ -13,16 +13,13 @@ module analytic
 contains
 
    ! The root-mean-square error of the heads in the borehole, relative to the exact ones.
-   real(dp) function borehole_error(head, steps)
-      real(dp), intent(in) :: head(0:, 0:, top - 1:)
+   real(dp) function borehole_error(heads, steps)
+      real(dp), intent(in) :: heads(top:bottom)
       integer, intent(in) :: steps
       real(dp) :: exact(top:bottom), error, scale
-      integer :: x, y
 
-      x = min(well(1) + 1, nx)
-      y = min(well(2) + 2, ny)
-      exact = exact_heads(x, y, steps)
-      error = global_sum(sum((head(x, y, top:bottom) - exact)**2))
+      exact = exact_heads(borehole(1), borehole(2), steps)
+      error = global_sum(sum((heads - exact)**2))
       scale = global_sum(sum(exact**2))
       borehole_error = sqrt(error/scale)
    end function borehole_error
@@ -59,12 +56,13 @@ contains
       decay_rate = 2*coupling*(1 - cos(pi*mode/(n + 1)))
    end function decay_rate
 
-   ! Each step adds 1 to a mode and divides it by 1 + rate. The cap keeps exp from underflowing.
+   ! Each step adds 1 to a mode and divides it by 1 + rate. Most modes have long been steady.
    elemental real(dp) function growth(rate, steps)
       real(dp), intent(in) :: rate
       integer, intent(in) :: steps
 
-      growth = (1 - exp(-min(steps*log(1 + rate), 100.0_dp)))/rate
+      growth = 1/rate
+      if (steps*(exponent(1 + rate) - 1) < 30) growth = (1 - (1 + rate)**(-steps))/rate
    end function growth
 
 end module analytic

@@ -6,13 +6,16 @@ program aquifer
    use, intrinsic :: iso_fortran_env, only: error_unit
    use mpi
    use analytic, only: borehole_error
-   use flow, only: allocate_flow, fetch_heads, head, on_gpu
+   use faults, only: fault_names, plant, serial_output
+   use flow, only: allocate_flow, borehole_heads, on_gpu, sum_heads
    use grid
+   use output, only: save_heads
    use phases
    use solver, only: solve_heads
    implicit none
 
-   character(len=*), parameter :: usage = "usage: aquifer [--no-timers] [NX NY NZ [STEPS]]"
+   character(len=*), parameter :: usage = &
+                                  "usage: aquifer [--no-timers] [--fault NAME]... [NX NY NZ [STEPS]]"
    integer :: steps = 25, ierror
    logical :: show_timers = .true., correct
 
@@ -35,10 +38,16 @@ contains
 
       numbers = [nx, ny, nz, steps]
       given = 0
-      do i = 1, command_argument_count()
+      i = 0
+      do while (i < command_argument_count())
+         i = i + 1
          call get_command_argument(i, word)
          if (word == "--no-timers") then
             show_timers = .false.
+         else if (word == "--fault") then
+            i = i + 1
+            call get_command_argument(i, word)
+            if (.not. plant(trim(word))) call refuse("--fault takes "//fault_names)
          else if (word == "--help") then
             if (rank == 0) print "(a)", usage
             call MPI_Finalize(ierror)
@@ -100,6 +109,7 @@ contains
          if (mod(steps - step, (steps + budgets - 1)/budgets) == 0) then
             call print_budget(step, iterations)
          end if
+         if (serial_output) call save_heads()
          call end_phase(phase_step)
       end do
    end subroutine run_time_steps
@@ -110,8 +120,7 @@ contains
       real(dp) :: from_storage
 
       call begin_phase(phase_budget)
-      call fetch_heads()
-      from_storage = global_sum(sum(head))/(well_rate*step)
+      from_storage = global_sum(sum_heads())/(well_rate*step)
       if (rank == 0) print "(a, i0, a, i0, a, f5.1, a)", "step ", step, ": ", iterations, &
          " iterations, ", 100*from_storage, "% of the pumped water came from storage"
       call end_phase(phase_budget)
@@ -122,8 +131,7 @@ contains
       real(dp) :: error
 
       call begin_phase(phase_check)
-      call fetch_heads()
-      error = borehole_error(head, steps)
+      error = borehole_error(borehole_heads(), steps)
       call end_phase(phase_check)
       correct = error < tolerance
       if (rank /= 0) return

@@ -3,31 +3,44 @@
 ! Each vector has a border one cell wide. It stays 0, except where the direction's border holds
 ! the edge of another rank's slab. A "share" is this rank's part of a dot product.
 module flow
+   use faults, only: few_blocks, reupload, scratch
    use gpu
    use grid
    implicit none
    private
    public :: allocate_flow, point_along_heads, form_residual, apply_stencil, update_heads, &
-             update_direction, fetch_heads, fetch_direction, store_direction
+             update_direction, sum_heads, borehole_heads, fetch_heads, fetch_direction, &
+             store_direction
 
    logical, public, protected :: on_gpu
    ! On a GPU these two are staging copies, current only as far as they were fetched.
    real(dp), allocatable, public :: head(:, :, :), direction(:, :, :)
    ! The image is the matrix times the direction.
    real(dp), allocatable :: residual(:, :, :), image(:, :, :)
+   ! The host's copy of the matrix's diagonal, which only the fault reupload needs.
+   real(dp), allocatable :: diagonal(:, :, :)
 
 contains
 
    subroutine allocate_flow()
-      allocate (head(0:nx + 1, 0:ny + 1, top - 1:bottom + 1), source=0.0_dp)
-      allocate (direction, source=head)
-      on_gpu = gpu_open(rank_on_node(), nx, ny, bottom - top + 1)
-      if (.not. on_gpu) allocate (residual, image, source=head)
+      allocate (head(0:nx + 1, 0:ny + 1, top - 1:bottom + 1))
+      allocate (direction, mold=head)
+      on_gpu = gpu_open(rank_on_node(), nx, ny, bottom - top + 1, 1 + 6*coupling, &
+                        merge(32, 1024, few_blocks), logical(scratch, c_bool))
+      if (on_gpu) then
+         if (reupload) allocate (diagonal, mold=head)
+         if (reupload) diagonal = 1 + 6*coupling
+      else
+         head = 0
+         direction = 0
+         allocate (residual, image, source=head)
+      end if
    end subroutine allocate_flow
 
    ! The stencil works on the direction only, so the heads take its place to start a step.
    subroutine point_along_heads()
       if (on_gpu) then
+         if (reupload) call gpu_store_diagonal(diagonal)
          call gpu_point_along_heads()
       else
          direction = head
@@ -97,6 +110,24 @@ contains
          direction = residual + beta*direction
       end if
    end subroutine update_direction
+
+   real(dp) function sum_heads()
+      if (on_gpu) then
+         sum_heads = gpu_sum_heads()
+      else
+         sum_heads = sum(head)
+      end if
+   end function sum_heads
+
+   function borehole_heads() result(heads)
+      real(dp) :: heads(top:bottom)
+
+      if (on_gpu) then
+         call gpu_fetch_borehole(borehole(1), borehole(2), heads)
+      else
+         heads = head(borehole(1), borehole(2), top:bottom)
+      end if
+   end function borehole_heads
 
    subroutine fetch_heads()
       if (on_gpu) call gpu_fetch_heads(head)

@@ -5,9 +5,12 @@ module gpu
    public
 
    interface
-      logical(c_bool) function gpu_open(rank_on_node, nx, ny, layers) bind(c)
+      logical(c_bool) function gpu_open(rank_on_node, nx, ny, layers, diagonal, blocks, &
+                                        allocates_scratch) bind(c)
          import
-         integer(c_int), value :: rank_on_node, nx, ny, layers
+         integer(c_int), value :: rank_on_node, nx, ny, layers, blocks
+         real(c_double), value :: diagonal
+         logical(c_bool), value :: allocates_scratch
       end function gpu_open
 
       subroutine gpu_point_along_heads() bind(c)
@@ -33,6 +36,21 @@ module gpu
          import
          real(c_double), value :: beta
       end subroutine gpu_update_direction
+
+      real(c_double) function gpu_sum_heads() bind(c)
+         import
+      end function gpu_sum_heads
+
+      subroutine gpu_fetch_borehole(x, y, heads) bind(c)
+         import
+         integer(c_int), value :: x, y
+         real(c_double), intent(out) :: heads(*)
+      end subroutine gpu_fetch_borehole
+
+      subroutine gpu_store_diagonal(values) bind(c)
+         import
+         real(c_double), intent(in) :: values(*)
+      end subroutine gpu_store_diagonal
 
       subroutine gpu_fetch_heads(heads) bind(c)
          import

@@ -2,6 +2,7 @@
 module grid
    use, intrinsic :: iso_fortran_env, only: dp => real64
    use mpi
+   use faults, only: uneven
    implicit none
    private
    public :: dp, split_grid, rank_on_node, global_sum
@@ -20,20 +21,31 @@ module grid
 
    integer, public :: nx = 80, ny = 80, nz = 64
    integer, public :: rank, ranks
-   integer, public, protected :: well(3)
+   integer, public, protected :: well(3), borehole(2)
    ! This rank owns layers top to bottom; above and below are the ranks that own the next ones.
    integer, public, protected :: top, bottom, above, below
 
 contains
 
    subroutine split_grid()
-      top = rank*(nz/ranks) + min(rank, mod(nz, ranks)) + 1
-      bottom = top + nz/ranks - merge(0, 1, rank < mod(nz, ranks))
+      top = layers_before(rank) + 1
+      bottom = layers_before(rank + 1)
       above = merge(rank - 1, MPI_PROC_NULL, rank > 0)
       below = merge(rank + 1, MPI_PROC_NULL, rank < ranks - 1)
       ! Off centre, so that symmetry cannot hide a wrong halo exchange.
       well = [nx, ny, nz]*2/5 + 1
+      borehole = min(well(1:2) + [1, 2], [nx, ny])
    end subroutine split_grid
+
+   integer function layers_before(owner)
+      integer, intent(in) :: owner
+      integer :: extra, shared
+
+      extra = merge((nz - ranks)/2, 0, uneven)
+      shared = nz - extra
+      layers_before = owner*(shared/ranks) + min(owner, mod(shared, ranks))
+      if (owner > 0) layers_before = layers_before + extra
+   end function layers_before
 
    integer function rank_on_node()
       integer :: node, local_rank, ierror

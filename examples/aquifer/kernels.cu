@@ -3,15 +3,17 @@
 #include <cstdio>
 #include <cstdlib>
 
-constexpr int BLOCKS = 512;
 constexpr int THREADS = 256;
+constexpr size_t SCRATCH_BYTES = 16 << 20;
 
 /* The vectors lie as in Fortran, x first and with their borders. */
 struct Slab {
     long row, layer; /* distance to the next cell in y and in z */
     long begin, end; /* the layers that this rank owns */
-    double *head, *direction, *residual, *image;
+    double *head, *direction, *residual, *image, *diagonal;
     double *block_sums, *total;
+    int blocks;
+    bool allocates_scratch;
 };
 
 static Slab slab;
@@ -45,7 +47,7 @@ __device__ static void sum_block(double value, double *sums)
 __global__ void total_kernel(Slab s)
 {
     double sum = 0;
-    for (unsigned block = threadIdx.x; block < BLOCKS; block += THREADS)
+    for (int block = threadIdx.x; block < s.blocks; block += THREADS)
         sum += s.block_sums[block];
     sum_block(sum, s.total);
 }
@@ -53,7 +55,7 @@ __global__ void total_kernel(Slab s)
 __global__ void residual_kernel(Slab s, long well_cell, double well_rate)
 {
     double sum = 0;
-    for (long i = first_cell(s); i < s.end; i += BLOCKS * THREADS) {
+    for (long i = first_cell(s); i < s.end; i += gridDim.x * THREADS) {
         const double residual = s.head[i] - s.image[i] + (i == well_cell ? well_rate : 0);
         s.residual[i] = residual;
         s.direction[i] = residual;
@@ -65,12 +67,12 @@ __global__ void residual_kernel(Slab s, long well_cell, double well_rate)
 __global__ void stencil_kernel(Slab s, double coupling)
 {
     double sum = 0;
-    for (long i = first_cell(s); i < s.end; i += BLOCKS * THREADS) {
+    for (long i = first_cell(s); i < s.end; i += gridDim.x * THREADS) {
         if (is_border(s, i))
             continue;
         const double *p = s.direction + i;
         const double neighbours = p[-1] + p[1] + p[-s.row] + p[s.row] + p[-s.layer] + p[s.layer];
-        const double image = (1 + 6 * coupling) * p[0] - coupling * neighbours;
+        const double image = s.diagonal[i] * p[0] - coupling * neighbours;
         s.image[i] = image;
         sum += p[0] * image;
     }
@@ -80,7 +82,7 @@ __global__ void stencil_kernel(Slab s, double coupling)
 __global__ void heads_kernel(Slab s, double alpha)
 {
     double sum = 0;
-    for (long i = first_cell(s); i < s.end; i += BLOCKS * THREADS) {
+    for (long i = first_cell(s); i < s.end; i += gridDim.x * THREADS) {
         const double residual = s.residual[i] - alpha * s.image[i];
         s.head[i] += alpha * s.direction[i];
         s.residual[i] = residual;
@@ -91,8 +93,22 @@ __global__ void heads_kernel(Slab s, double alpha)
 
 __global__ void direction_kernel(Slab s, double beta)
 {
-    for (long i = first_cell(s); i < s.end; i += BLOCKS * THREADS)
+    for (long i = first_cell(s); i < s.end; i += gridDim.x * THREADS)
         s.direction[i] = s.residual[i] + beta * s.direction[i];
+}
+
+__global__ void diagonal_kernel(Slab s, double value)
+{
+    for (long i = first_cell(s); i < s.end; i += gridDim.x * THREADS)
+        s.diagonal[i] = value;
+}
+
+__global__ void storage_kernel(Slab s)
+{
+    double sum = 0;
+    for (long i = first_cell(s); i < s.end; i += gridDim.x * THREADS)
+        sum += s.head[i];
+    sum_block(sum, s.block_sums);
 }
 
 static void check(cudaError_t status, const char *action)
@@ -126,13 +142,19 @@ static long cells_with_border()
 static double fetch_total()
 {
     double total = 0;
-    total_kernel<<<1, THREADS>>>(slab);
+    Slab summed = slab;
+    if (slab.allocates_scratch)
+        check(cudaMalloc(&summed.total, SCRATCH_BYTES), "allocate on the GPU");
+    total_kernel<<<1, THREADS>>>(summed);
     check(cudaGetLastError(), "launch a kernel");
-    copy(&total, slab.total, 1, cudaMemcpyDeviceToHost);
+    copy(&total, summed.total, 1, cudaMemcpyDeviceToHost);
+    if (slab.allocates_scratch)
+        check(cudaFree(summed.total), "free the GPU's memory");
     return total;
 }
 
-bool gpu_open(int rank_on_node, int nx, int ny, int layers)
+bool gpu_open(int rank_on_node, int nx, int ny, int layers, double diagonal, int blocks,
+              bool allocates_scratch)
 {
     int devices = 0;
     if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
@@ -147,8 +169,12 @@ bool gpu_open(int rank_on_node, int nx, int ny, int layers)
     slab.direction = allocate_zeros(cells_with_border());
     slab.residual = allocate_zeros(cells_with_border());
     slab.image = allocate_zeros(cells_with_border());
-    slab.block_sums = allocate_zeros(BLOCKS);
+    slab.block_sums = allocate_zeros(blocks);
     slab.total = allocate_zeros(1);
+    slab.diagonal = allocate_zeros(cells_with_border());
+    slab.blocks = blocks;
+    slab.allocates_scratch = allocates_scratch;
+    diagonal_kernel<<<blocks, THREADS>>>(slab, diagonal);
     return true;
 }
 
@@ -160,26 +186,45 @@ void gpu_point_along_heads(void)
 double gpu_form_residual(int well_x, int well_y, int well_layer, double well_rate)
 {
     const long well_cell = well_x + well_y * slab.row + well_layer * slab.layer;
-    residual_kernel<<<BLOCKS, THREADS>>>(slab, well_cell, well_rate);
+    residual_kernel<<<slab.blocks, THREADS>>>(slab, well_cell, well_rate);
     return fetch_total();
 }
 
 double gpu_apply_stencil(double coupling)
 {
-    stencil_kernel<<<BLOCKS, THREADS>>>(slab, coupling);
+    stencil_kernel<<<slab.blocks, THREADS>>>(slab, coupling);
     return fetch_total();
 }
 
 double gpu_update_heads(double alpha)
 {
-    heads_kernel<<<BLOCKS, THREADS>>>(slab, alpha);
+    heads_kernel<<<slab.blocks, THREADS>>>(slab, alpha);
     return fetch_total();
 }
 
 void gpu_update_direction(double beta)
 {
-    direction_kernel<<<BLOCKS, THREADS>>>(slab, beta);
+    direction_kernel<<<slab.blocks, THREADS>>>(slab, beta);
     check(cudaGetLastError(), "launch a kernel");
+}
+
+double gpu_sum_heads(void)
+{
+    storage_kernel<<<slab.blocks, THREADS>>>(slab);
+    return fetch_total();
+}
+
+void gpu_fetch_borehole(int x, int y, double *heads)
+{
+    check(cudaMemcpy2D(heads, sizeof *heads, slab.head + slab.begin + x + y * slab.row,
+                       slab.layer * sizeof *heads, sizeof *heads, slab.end / slab.layer - 1,
+                       cudaMemcpyDeviceToHost),
+          "copy the GPU's data");
+}
+
+void gpu_store_diagonal(const double *values)
+{
+    copy(slab.diagonal, values, cells_with_border(), cudaMemcpyHostToDevice);
 }
 
 void gpu_fetch_heads(double *heads)

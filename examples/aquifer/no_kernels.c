@@ -5,7 +5,8 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-bool gpu_open(int rank_on_node, int nx, int ny, int layers)
+bool gpu_open(int rank_on_node, int nx, int ny, int layers, double diagonal, int blocks,
+              bool allocates_scratch)
 {
     return false;
 }
@@ -46,6 +47,21 @@ void gpu_fetch_direction(int layer, double *values)
 }
 
 void gpu_store_direction(int layer, const double *values)
+{
+    abort();
+}
+
+double gpu_sum_heads(void)
+{
+    abort();
+}
+
+void gpu_fetch_borehole(int x, int y, double *heads)
+{
+    abort();
+}
+
+void gpu_store_diagonal(const double *values)
 {
     abort();
 }

@@ -14,22 +14,7 @@ if cc.has_header('nvtx3/nvToolsExt.h', dependencies: cupti)
 endif
 
 if nvcc.found()
-  mpi_include = run_command('mpicc', '--showme:incdirs', check: false).stdout().split()
-  gpu_work_args = ['-I' + meson.project_source_root() / 'include']
-  foreach folder : mpi_include
-    gpu_work_args += '-I' + folder
-  endforeach
-  executable(
-    'gpu_work',
-    custom_target(
-      'gpu-work-object',
-      input: 'gpu_work.cu',
-      output: 'gpu_work.o',
-      command: [nvcc, nvcc_args, gpu_work_args, '-c', '@INPUT@', '-o', '@OUTPUT@'],
-    ),
-    dependencies: [cudart, mpi_c],
-    link_language: 'c',
-  )
+  subdir('gpu')
 endif
 
 executable('late_partner', 'late_partner.c', dependencies: mpi_c)

@@ -13,7 +13,7 @@ def workspace(tmp_path):
 @pytest.fixture(scope="session")
 def gpu():
     """Skips a test where there is no GPU, and otherwise gives the CUDA test program."""
-    binary = program("gpu_work")
+    binary = program("gpu/gpu_work")
     if not binary.exists():
         pytest.skip("needs a GPU, and nvcc at build time")
     if subprocess.run([binary, "probe"], capture_output=True, check=False).returncode != 0:
