@@ -118,7 +118,7 @@ export const flows = (() => {
   return { count, fromLanes, toLanes, starts, ends };
 })();
 
-const { columns } = timeline;
+export const { columns } = timeline;
 export const columnNs = (runTo - runFrom) / columns;
 
 /** For each rank, column and state, 255ths of the column. */

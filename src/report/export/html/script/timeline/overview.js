@@ -1,7 +1,7 @@
 // The map of the whole run, the axis, and for many ranks the heat map.
 import { Plot, palette } from './canvas.js';
 import { describeStretch, rankName } from './describe.js';
-import { addStates, columnNs, detail, groups, overview } from './events.js';
+import { addStates, columnNs, columns, detail, groups, overview } from './events.js';
 import { CHANNELS, Cells } from './lane.js';
 import { allTimes, headlineShare, page, runFrom, runTo, statesOf } from '../run/run.js';
 import { pixelOf } from '../theme.js';
@@ -20,8 +20,6 @@ export const mapPlot = new Plot('map', 'The shares of the states in all ranks, o
 export const axisPlot = new Plot('axis', 'Seconds into the run');
 export const heatPlot = new Plot('heat', 'A heat map with a line for each rank');
 export const hasHeatMap = groups.length > MOST_RANKS_WITHOUT_HEAT;
-
-const { columns } = page.timeline;
 
 /**
  * Sums some ranks' overview.
