@@ -1,8 +1,9 @@
 /*
- * Writes its input out as a run, and makes every report of it. The input is a byte that chooses
- * the request, then parts, each after the separator and a letter for its kind. Payloads are given
- * sound frames here, so that a mutation gets past the checksums and into the analysis.
+ * Writes its input out as a run, and makes every report of it. Payloads are given sound frames
+ * here, so that a mutation gets past the checksums and into the analysis.
  */
+#include "parts.h"
+
 #include "common/base/files.h"
 #include "common/format/timeline_file.h"
 #include "common/format/totals_file.h"
@@ -15,8 +16,6 @@
 #include <ftw.h>
 #include <locale.h>
 #include <unistd.h>
-
-#define SEPARATOR "\n--part--"
 
 enum {
     MAX_RANKS = 8
@@ -98,7 +97,6 @@ static void add_symbols(const uint8_t *payload, size_t size)
     gt_vec_release(&bytes);
 }
 
-/* Capitals are payloads. Small letters are bytes of a file as they are, for the framing's sake. */
 static void add_part(uint8_t kind, const uint8_t *bytes, size_t size)
 {
     if (kind == 'S') {
@@ -115,16 +113,11 @@ static void add_part(uint8_t kind, const uint8_t *bytes, size_t size)
     }
 }
 
-static void write_run(const uint8_t *at, const uint8_t *end)
+static void write_run(const uint8_t *bytes, size_t size)
 {
-    const size_t separator_size = strlen(SEPARATOR);
     rank.number = rank.owner = rank.chunks = 0;
-    at = memmem(at, (size_t)(end - at), SEPARATOR, separator_size);
-    while (at && at + separator_size < end) {
-        const uint8_t *part = at + separator_size + 1;
-        at = memmem(part, (size_t)(end - part), SEPARATOR, separator_size);
-        add_part(part[-1], part, (size_t)((at ? at : end) - part));
-    }
+    for (struct part part = { .bytes = bytes }; next_part(&part, bytes + size);)
+        add_part(part.kind, part.bytes, part.size);
 }
 
 static void print_everything(const struct gt_run *run)
@@ -180,7 +173,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     }
     if (size == 0 || !gt_make_folders(folder))
         return 0;
-    write_run(bytes + 1, bytes + size);
+    write_run(bytes, size);
     report(bytes[0]);
     nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
     return 0;

@@ -13,7 +13,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 SEPARATOR = b"\n--part--"
 HEADER_SIZE, SIZE_OFFSET, BLOCK = 56, 20, 4096
-LONGEST_INPUT = 48 * 1024
+LONGEST_INPUT, LONGEST_CHUNK = 64 * 1024, 600  # a short chunk holds every kind of event too
 REQUESTS = (0, 3, 4, 8, 16)  # whole, a window, one rank, one phase, brief
 SETTINGS = ("1.5 GiB", "OFF", "profile", "250", "runs/", "~/r", "60s..90s", "GPUTRACE_MAXSIZE=1G")
 
@@ -36,7 +36,8 @@ def parts_of(run: Path) -> Iterator[bytes]:
         blocks = totals.read_bytes()
         slot = b"".join(blocks[at : at + BLOCK] for at in range(0, len(blocks), 2 * BLOCK))
         yield b"S" + next(payloads(slot), b"")
-        yield from (b"C" + chunk for chunk in payloads(read(totals.with_suffix(".timeline"))))
+        for chunk in payloads(read(totals.with_suffix(".timeline"))):
+            yield b"C" + chunk[:LONGEST_CHUNK]
 
 
 def reader_seeds(folders: list[Path]) -> Iterator[bytes]:
@@ -56,14 +57,15 @@ def main() -> int:
     parser.add_argument("--inputs", type=int, help="try only this many, the same ones every time")
     options = parser.parse_args()
 
-    build = subprocess.check_output([SOURCE / "tests" / "sanitized", "address"], text=True).strip()
+    kind = "address" if options.inputs else "fuzz"
+    build = subprocess.check_output([SOURCE / "tests" / "sanitized", kind], text=True).strip()
     kept = SOURCE / "build" / "fuzz" / options.target
     (kept / "corpus").mkdir(parents=True, exist_ok=True)
     command = [f"{build}/tests/fuzz/fuzz_{options.target}", f"-artifact_prefix={kept}/"]
-    command += ["-timeout=60", "-malloc_limit_mb=256", "-detect_leaks=0"]
+    command += ["-timeout=60", "-print_funcs=0", "-malloc_limit_mb=256", "-detect_leaks=0"]
     if options.target == "reader":
         seeds = list(reader_seeds([SOURCE / "tests" / "recorded", *options.runs]))
-        command += [f"-max_len={LONGEST_INPUT}"]
+        command += [f"-max_len={LONGEST_INPUT}", "-len_control=0"]
     else:
         seeds = [text.encode() for text in SETTINGS]
     if options.inputs:
