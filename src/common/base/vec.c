@@ -1,5 +1,7 @@
 #include "common/base/vec.h"
 
+#include "common/base/heap.h"
+
 #include <string.h>
 
 /* Every GT_VEC has this layout. It is copied in and out, to stay within the aliasing rules. */
@@ -20,7 +22,8 @@ bool gt_vec_reserve_items(void *vec, size_t capacity, size_t item_size)
     if (capacity <= any.capacity)
         return true;
     any.capacity = gt_max(capacity, gt_max(8, any.capacity * 2));
-    any.items = reallocarray(any.items, any.capacity, item_size);
+    bool is_absurd = any.capacity > PTRDIFF_MAX / item_size;
+    any.items = is_absurd ? NULL : gt_heap_resize(any.items, any.capacity * item_size);
     if (!any.items) {
         if (gt_on_out_of_memory)
             gt_on_out_of_memory();
@@ -57,6 +60,6 @@ bool gt_vec_append_items(void *vec, const void *items, size_t count, size_t item
 
 void gt_vec_release(void *vec)
 {
-    free(load(vec).items);
+    gt_heap_release(load(vec).items);
     memset(vec, 0, sizeof(any_vec));
 }

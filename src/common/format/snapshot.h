@@ -236,7 +236,9 @@ struct gt_process {
     uint64_t gpu_untimed_records;
     uint64_t gpu_problem_text; /* why CUDA was used but not traced */
     uint64_t mpi_problem_text;
-    uint64_t spawned; /* by MPI_Comm_spawn, so its rank is of another world */
+    uint64_t spawned;          /* by MPI_Comm_spawn, so its rank is of another world */
+    uint64_t timeline_stop_ns; /* where a capped or failed timeline ends */
+    uint64_t dropped_chunks;   /* because the disk was behind */
 };
 
 struct gt_thread_row {

@@ -47,6 +47,13 @@ static void allocate(struct gt_totals_writer *writer, int fd, uint64_t needed)
         writer->allocated += BLOCK;
 }
 
+bool gt_totals_reserve(struct gt_totals_writer *writer, int fd, size_t size)
+{
+    errno = EFBIG;
+    allocate(writer, fd, file_size_for(size));
+    return writer->allocated >= file_size_for(size);
+}
+
 static bool write_changes(int fd, size_t slot, const gt_bytes *fresh, const gt_bytes *old)
 {
     for (size_t at = 0; at < fresh->count; at += BLOCK) {
@@ -61,10 +68,7 @@ static bool write_changes(int fd, size_t slot, const gt_bytes *fresh, const gt_b
 
 bool gt_totals_write(struct gt_totals_writer *writer, int fd, gt_bytes *prepared)
 {
-    uint64_t needed = file_size_for(prepared->count);
-    errno = EFBIG;
-    allocate(writer, fd, needed);
-    if (writer->allocated < needed)
+    if (!gt_totals_reserve(writer, fd, prepared->count))
         return false;
 
     struct gt_frame frame;
@@ -122,6 +126,8 @@ static enum gt_totals_status decode_newest(const struct slot slots[2], struct gt
                 "format %u is newer than this build reads (%u); use the gputrace that "
                 "recorded it",
                 best->frame.version, GT_FORMAT_VERSION);
+    else if (slots[0].bytes.count == 0)
+        gt_fail(error, "empty");
     else if (best->status != GT_FRAME_SOUND || best->frame.type != GT_FRAME_SNAPSHOT ||
              !gt_snapshot_decode(best->bytes.items + sizeof best->frame, best->frame.size,
                                  snapshot))

@@ -18,6 +18,8 @@ struct gt_totals_writer {
 
 /* Encodes a snapshot into bytes, ready for gt_totals_write. */
 bool gt_totals_prepare(const struct gt_snapshot *snapshot, gt_bytes *bytes);
+/* Takes disk space for totals of this size, and more if it can. On failure errno says why. */
+bool gt_totals_reserve(struct gt_totals_writer *writer, int fd, size_t size);
 /* Writes the blocks that changed to the older slot. On failure errno says why. */
 bool gt_totals_write(struct gt_totals_writer *writer, int fd, gt_bytes *prepared);
 /* Gives back the room that was set aside for growth. */

@@ -29,6 +29,7 @@ static struct gt_run_folder folder;
 static char *const *command_line;
 static pid_t owner_pid; /* a forked child inherits our exit handler, but not the run */
 static bool awaits_ranks;
+static bool has_recorded;
 static _Atomic bool is_aborting;
 
 const struct gt_config *gt_process_config(void)
@@ -110,8 +111,7 @@ static bool find_run(const char *label, struct gt_error *error)
     if (!join_inherited_run()) {
         uint64_t identity = program.is_launcher ? 0 : gt_launch_identity();
         awaits_ranks = identity != 0;
-        if (!(awaits_ranks ? gt_run_folder_share(&folder, config.runs_dir, identity, error)
-                           : gt_run_folder_create(&folder, config.runs_dir, label, error)))
+        if (!gt_run_folder_open(&folder, config.runs_dir, label, identity, error))
             return false;
         char owner[128];
         format_owner(owner, sizeof owner);
@@ -183,9 +183,9 @@ static void become_rank(enum gt_rank_reason reason)
     format_owner(claimant, sizeof claimant);
     setenv(GT_CLAIM_VARIABLE, claimant, true);
     setup.process.sample_period_ns = gt_sampler_start(&config, &setup.thread_hooks);
-    if (!gt_recorder_start(&setup, &error)) {
+    has_recorded = gt_recorder_start(&setup, &error);
+    if (!has_recorded) {
         step_aside(&error);
-        owner_pid = 0;
         return;
     }
     gt_note_gpu_readiness(program.path);
@@ -243,6 +243,9 @@ static void decide(void)
     enum gt_rank_reason reason = reason_at_load();
     if (reason != GT_NOT_A_RANK)
         become_rank(reason);
+    /* A rank that has run this program by exec has left its summary to it. */
+    else if (join_inherited_run() && folder.is_ours)
+        owner_pid = getpid();
 }
 
 void gt_process_wake(void)
@@ -311,19 +314,41 @@ static bool was_passed_over(void)
            gt_program_may_use_gpu(&program);
 }
 
+static void close_run(bool is_saved)
+{
+    bool is_owner = owner_pid == getpid();
+    enum gt_folder_state state = is_saved ? GT_FOLDER_IN_USE : GT_FOLDER_STALLED;
+    if (is_saved && is_owner && !has_recorded)
+        state = gt_run_folder_remove_if_empty(&folder);
+    if (state == GT_FOLDER_REMOVED)
+        gt_launcher_explain_no_ranks(command_line);
+    else if (state == GT_FOLDER_IN_USE && is_owner)
+        gt_print_summary(folder.path, config.summary, awaits_ranks);
+    else if (state == GT_FOLDER_STALLED && is_owner)
+        gt_say("the run's end could not be saved in time; for the rest, run: gputrace report %s",
+               folder.path);
+}
+
+/* An exit handler that runs after ours may call _exit. */
+static void end_once(bool (*finish_recording)(bool is_complete))
+{
+    static _Atomic pid_t ended_pid;
+    int saved_errno = errno;
+    if (atomic_exchange(&ended_pid, getpid()) != getpid())
+        close_run(finish_recording(!is_aborting));
+    errno = saved_errno;
+}
+
+void gt_process_ends_abruptly(void)
+{
+    end_once(gt_recorder_finish_abruptly);
+}
+
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
-    int saved_errno = errno;
     if (was_passed_over())
         gt_say("%s is one of the system's programs, so it is traced only once it initialises MPI "
                "or CUDA",
                program.path);
-    gt_recorder_finish(!is_aborting);
-    if (owner_pid == getpid()) {
-        if (gt_run_folder_remove_if_empty(&folder))
-            gt_launcher_explain_no_ranks(command_line);
-        else
-            gt_print_summary(folder.path, config.summary, awaits_ranks);
-    }
-    errno = saved_errno;
+    end_once(gt_recorder_finish);
 }

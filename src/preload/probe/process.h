@@ -15,6 +15,8 @@ bool gt_process_becomes_rank(void);
 void gt_process_set_rank(uint64_t rank, uint64_t world_size, bool was_spawned);
 /* Saves the totals, as the process may end without another chance. */
 void gt_process_aborting(void);
+/* Does for _exit what the library's destructor does for exit. */
+void gt_process_ends_abruptly(void);
 
 /* The settings, once the process is awake. */
 const struct gt_config *gt_process_config(void);

@@ -4,6 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/hash.h"
 #include "preload/probe/job.h"
+#include "preload/record/patience.h"
 
 #include <errno.h>
 #include <string.h>
@@ -81,8 +82,8 @@ static bool cannot_write(struct gt_error *error, const char *runs_dir)
                    strerror(errno));
 }
 
-bool gt_run_folder_create(struct gt_run_folder *folder, const char *runs_dir, const char *program,
-                          struct gt_error *error)
+static bool create(struct gt_run_folder *folder, const char *runs_dir, const char *program,
+                   struct gt_error *error)
 {
     char label[96];
     char time[32];
@@ -108,8 +109,15 @@ static bool ended_long_ago(const struct gt_run_folder *folder)
            (uint64_t)status.st_mtime + long_ago_s < gt_clock_ns(CLOCK_REALTIME) / GT_SECOND;
 }
 
-bool gt_run_folder_share(struct gt_run_folder *folder, const char *runs_dir, uint64_t identity,
-                         struct gt_error *error)
+/* Anyone who can write beside it may have foreseen the name. */
+static bool is_planted(const struct gt_run_folder *folder)
+{
+    struct stat status;
+    return lstat(folder->path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+static bool share(struct gt_run_folder *folder, const char *runs_dir, uint64_t identity,
+                  struct gt_error *error)
 {
     /* Ranks may run different programs and start in different seconds, so neither is in the name.
      */
@@ -121,19 +129,53 @@ bool gt_run_folder_share(struct gt_run_folder *folder, const char *runs_dir, uin
         identity = gt_hash_pair(identity, 0);
         if (!make(folder, runs_dir, name))
             return cannot_write(error, runs_dir);
-    } while (!folder->is_ours && ended_long_ago(folder));
+    } while (!folder->is_ours && (is_planted(folder) || ended_long_ago(folder)));
     return true;
 }
 
-bool gt_run_folder_remove_if_empty(const struct gt_run_folder *folder)
+/* What the thread that waits for the disk works on. */
+static struct {
+    struct gt_run_folder folder;
+    const char *runs_dir;
+    const char *program;
+    uint64_t identity;
+    struct gt_error error;
+    bool has_worked;
+} errand;
+
+static void open_folder(void)
 {
-    char path[PATH_MAX];
-    gt_format(path, sizeof path, "%s", folder->path);
-    if (rmdir(path) != 0)
-        return false;
-    for (int level = 0; level < folder->made_parents; level++) {
-        gt_parent_path(path);
-        rmdir(path);
+    errand.has_worked =
+        errand.identity ? share(&errand.folder, errand.runs_dir, errand.identity, &errand.error)
+                        : create(&errand.folder, errand.runs_dir, errand.program, &errand.error);
+}
+
+bool gt_run_folder_open(struct gt_run_folder *folder, const char *runs_dir, const char *program,
+                        uint64_t identity, struct gt_error *error)
+{
+    errand.runs_dir = runs_dir;
+    errand.program = program;
+    errand.identity = identity;
+    if (!gt_finishes_in_time(open_folder))
+        return gt_fail(error, "%s does not answer; set GPUTRACE_DIR to another folder", runs_dir);
+    *folder = errand.folder;
+    *error = errand.error;
+    return errand.has_worked;
+}
+
+static void remove_folder(void)
+{
+    errand.has_worked = rmdir(errand.folder.path) == 0;
+    for (int level = 0; errand.has_worked && level < errand.folder.made_parents; level++) {
+        gt_parent_path(errand.folder.path);
+        rmdir(errand.folder.path);
     }
-    return true;
+}
+
+enum gt_folder_state gt_run_folder_remove_if_empty(const struct gt_run_folder *folder)
+{
+    errand.folder = *folder;
+    if (!gt_finishes_in_time(remove_folder))
+        return GT_FOLDER_STALLED;
+    return errand.has_worked ? GT_FOLDER_REMOVED : GT_FOLDER_IN_USE;
 }

@@ -1,4 +1,4 @@
-/* Names and makes a run's folder. */
+/* Names and makes a run's folder, with limited patience for the disk. */
 #pragma once
 
 #include "common/base/text.h"
@@ -11,11 +11,18 @@ struct gt_run_folder {
     int made_parents; /* how many folders above it had to be made too */
 };
 
-/* Makes a new folder in runs_dir, named after the program and the time. */
-bool gt_run_folder_create(struct gt_run_folder *folder, const char *runs_dir, const char *program,
-                          struct gt_error *error);
-/* Makes or joins the folder that all ranks with this launch identity arrive at. */
-bool gt_run_folder_share(struct gt_run_folder *folder, const char *runs_dir, uint64_t identity,
-                         struct gt_error *error);
-/* Removes it, and the parents made for it, if no rank came. Returns whether it did. */
-bool gt_run_folder_remove_if_empty(const struct gt_run_folder *folder);
+/*
+ * Makes or joins the folder that all ranks with this launch identity arrive at. With no identity,
+ * makes a new one, named after the program and the time. Once in a process.
+ */
+bool gt_run_folder_open(struct gt_run_folder *folder, const char *runs_dir, const char *program,
+                        uint64_t identity, struct gt_error *error);
+
+enum gt_folder_state {
+    GT_FOLDER_IN_USE,
+    GT_FOLDER_REMOVED,
+    GT_FOLDER_STALLED,
+};
+
+/* Removes it, and the parents made for it, if no rank came. */
+enum gt_folder_state gt_run_folder_remove_if_empty(const struct gt_run_folder *folder);

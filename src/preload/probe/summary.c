@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "preload/probe/program.h"
 #include "preload/record/runtime.h"
+#include "preload/record/search_path.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -36,7 +37,9 @@ static bool spawn_and_wait(char *const *arguments)
     static char *environment[MAX_VARIABLES + 1];
     size_t count = 0;
     for (char **variable = environ; variable && *variable && count < MAX_VARIABLES; variable++)
-        if (!gt_starts_with(*variable, "LD_PRELOAD="))
+        if (gt_starts_with(*variable, "LD_LIBRARY_PATH="))
+            environment[count++] = gt_absolute_search_path();
+        else if (!gt_starts_with(*variable, "LD_PRELOAD="))
             environment[count++] = *variable;
 
     pid_t child;

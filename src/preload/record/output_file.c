@@ -1,5 +1,6 @@
 #include "preload/record/output_file.h"
 
+#include "common/base/files.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -22,13 +23,23 @@ static int open_high(const char *path, int flags)
     return moved;
 }
 
-bool gt_output_create(struct gt_output_file *file, const char *stem, const char *suffix)
+/* The run's folder has a name that others could foresee, so a link in its place is refused. */
+static bool make_folder_of(const char *path)
 {
-    errno = ENAMETOOLONG;
-    if (!gt_format(file->path, sizeof file->path, "%s%s", stem, suffix))
-        return false;
+    char folder[PATH_MAX];
     struct stat status;
-    file->fd = open_high(file->path, O_CREAT | O_EXCL);
+    gt_format(folder, sizeof folder, "%s", path);
+    gt_parent_path(folder);
+    if (!gt_make_folders(folder) || lstat(folder, &status) != 0)
+        return false;
+    errno = ENOTDIR;
+    return S_ISDIR(status.st_mode);
+}
+
+bool gt_output_make_again(struct gt_output_file *file)
+{
+    struct stat status;
+    file->fd = make_folder_of(file->path) ? open_high(file->path, O_CREAT | O_EXCL) : -1;
     if (file->fd < 0 || fstat(file->fd, &status) != 0)
         return false;
     file->device = status.st_dev;
@@ -36,18 +47,39 @@ bool gt_output_create(struct gt_output_file *file, const char *stem, const char 
     return true;
 }
 
-static bool is_ours(const struct gt_output_file *file, int fd)
+bool gt_output_create(struct gt_output_file *file, const char *stem, const char *suffix)
 {
-    struct stat status;
-    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
+    errno = ENAMETOOLONG;
+    return gt_format(file->path, sizeof file->path, "%s%s", stem, suffix) &&
+           gt_output_make_again(file);
+}
+
+static bool is_ours(const struct gt_output_file *file, struct stat *status)
+{
+    return fstat(file->fd, status) == 0 && status->st_dev == file->device &&
+           status->st_ino == file->inode;
+}
+
+void gt_output_discard(struct gt_output_file *file)
+{
+    int cause = errno;
+    unlink(file->path);
+    close(file->fd);
+    file->fd = -1;
+    errno = cause;
 }
 
 int gt_output_fd(struct gt_output_file *file)
 {
-    if (is_ours(file, file->fd))
-        return file->fd;
+    struct stat status;
+    if (is_ours(file, &status)) {
+        if (status.st_nlink > 0)
+            return file->fd;
+        /* It has been deleted, and gives its space back only now. */
+        close(file->fd);
+    }
     file->fd = open_high(file->path, O_NONBLOCK);
-    if (file->fd >= 0 && !is_ours(file, file->fd)) {
+    if (file->fd >= 0 && !is_ours(file, &status)) {
         close(file->fd);
         file->fd = -1;
         errno = ESTALE;

@@ -15,7 +15,11 @@ struct gt_output_file {
 
 /* Never opens a file or link that is already there. On failure errno says why. */
 bool gt_output_create(struct gt_output_file *file, const char *stem, const char *suffix);
-/* A descriptor that is still this file's, reopened if need be, or -1. */
+/* The same, under the name that it had before it was deleted. */
+bool gt_output_make_again(struct gt_output_file *file);
+/* Removes a file that has just been made. Keeps errno. */
+void gt_output_discard(struct gt_output_file *file);
+/* A descriptor that is still this file's, reopened if need be, or -1: ENOENT if it is deleted. */
 int gt_output_fd(struct gt_output_file *file);
 /* Whether the file system has so little room that the program's own output is at risk. */
 bool gt_output_disk_is_low(struct gt_output_file *file);

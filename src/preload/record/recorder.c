@@ -4,30 +4,47 @@
 #include "common/format/totals_file.h"
 #include "preload/record/drain.h"
 #include "preload/record/facts.h"
+#include "preload/record/patience.h"
 #include "preload/record/timeline.h"
 #include "preload/record/writer.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     HELPER_THREADS = 2
 };
 
 static const uint64_t tick_ns = 250 * GT_MILLISECOND;
-static const uint64_t patience_ns = 5 * GT_SECOND;
 static const uint32_t final_request = UINT32_MAX;
 
 static _Atomic(void (*)(void)) tick_hooks[4];
 static _Atomic size_t tick_hook_count;
 static _Atomic uint32_t requested;
+static _Atomic uint32_t request_at_exec; /* 0 unless the process is about to run another program */
 static _Atomic bool exited_normally;
+static _Atomic bool lead_was_in_call; /* at the latest checkpoint */
+static pid_t recorded_pid;
 static GT_THREAD_LOCAL bool holds_modules_for_fork;
 
 void gt_recorder_on_tick(void (*hook)(void))
 {
     tick_hooks[tick_hook_count++] = hook;
+}
+
+static bool is_before_exec(uint32_t request)
+{
+    return request && request == request_at_exec;
+}
+
+static bool lead_is_in_call(const struct gt_snapshot *snapshot)
+{
+    GT_EACH (thread, &snapshot->threads)
+        if (thread->index == snapshot->totals.overall.lead_thread)
+            return thread->open_call != 0;
+    return false;
 }
 
 static void checkpoint(uint32_t request)
@@ -40,8 +57,9 @@ static void checkpoint(uint32_t request)
             tick_hooks[i]();
     gt_modules_refresh();
     gt_facts_describe(&snapshot);
-    snapshot.process.complete = is_final && exited_normally;
+    snapshot.process.complete = is_final ? exited_normally : is_before_exec(request);
     bool is_ready = gt_drain_checkpoint(snapshot.process.complete, &snapshot);
+    lead_was_in_call = lead_is_in_call(&snapshot);
 
     gt_names_lock();
     snapshot.names = gt_names;
@@ -76,7 +94,10 @@ static void run_fold_thread(void)
         uint32_t seen = gt_drain_bell.rings;
         uint32_t request = requested;
         if (request != served || gt_clock_ns(CLOCK_MONOTONIC) >= next_tick) {
-            checkpoint(served = request);
+            /* An exec could cut a further checkpoint in half. */
+            if (request != served || !is_before_exec(request))
+                checkpoint(request);
+            served = request;
             next_tick = gt_clock_ns(CLOCK_MONOTONIC) + time_to_next_tick();
             exit_if_only_helpers_remain();
         } else {
@@ -116,6 +137,24 @@ static void note_identity(const struct gt_recorder_setup *setup)
     gt_facts_start(process);
 }
 
+/* Asks the fold thread for a checkpoint. Returns whether it reached the disk in time. */
+static bool save(bool is_last_before_exec, uint64_t timeout_ns)
+{
+    uint32_t last = requested;
+    if (last == final_request)
+        return false;
+    request_at_exec = is_last_before_exec ? last + 1 : 0;
+    uint32_t ours = atomic_compare_exchange_strong(&requested, &last, last + 1) ? last + 1 : last;
+    gt_bell_ring(&gt_drain_bell);
+    return gt_writer_await(ours, timeout_ns);
+}
+
+/* The child of a vfork shares all of our memory. */
+static bool is_recording_this_process(void)
+{
+    return gt_is_recording() && getpid() == recorded_pid;
+}
+
 bool gt_recorder_start(const struct gt_recorder_setup *setup, struct gt_error *error)
 {
     const struct gt_config *config = setup->config;
@@ -132,31 +171,42 @@ bool gt_recorder_start(const struct gt_recorder_setup *setup, struct gt_error *e
     gt_modules_refresh();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 
+    recorded_pid = getpid();
     gt_recording = true;
     struct gt_thread *thread = gt_this_thread();
     if (thread)
         gt_drain_lead(thread);
-    if (thread && gt_start_helper("gputrace-fold", run_fold_thread))
+    if (thread && gt_start_helper("gputrace-fold", run_fold_thread)) {
+        /* So that a program that crashes at once still leaves a run. */
+        save(false, tick_ns);
         return true;
+    }
     gt_recording = false;
     gt_current_thread = NULL;
     return gt_fail(error, "cannot start a thread: %s", strerror(errno));
 }
 
-void gt_recorder_save(void)
+bool gt_recorder_save(void)
 {
-    uint32_t last = requested;
-    if (!gt_is_recording() || last == final_request)
-        return;
-    atomic_compare_exchange_strong(&requested, &last, last + 1);
-    gt_bell_ring(&gt_drain_bell);
-    gt_writer_await(last == final_request ? last : last + 1, patience_ns);
+    return is_recording_this_process() && save(false, GT_PATIENCE_NS);
 }
 
-void gt_recorder_finish(bool is_complete)
+void gt_recorder_before_exec(void)
 {
-    if (!gt_is_recording())
-        return;
+    if (is_recording_this_process())
+        save(true, GT_PATIENCE_NS);
+}
+
+void gt_recorder_exec_failed(void)
+{
+    if (is_recording_this_process())
+        request_at_exec = 0;
+}
+
+bool gt_recorder_finish(bool is_complete)
+{
+    if (!is_recording_this_process())
+        return true;
     if (is_complete && gt_current_thread)
         gt_marks_catch_up(gt_current_thread);
     exited_normally = is_complete;
@@ -164,7 +214,14 @@ void gt_recorder_finish(bool is_complete)
     if (gt_is_helper_thread)
         checkpoint(final_request);
     gt_bell_ring(&gt_drain_bell);
-    if (!gt_writer_await(final_request, patience_ns))
-        gt_say("the disk did not answer in time; the report may lack the end of this rank");
+    bool is_saved = gt_writer_await(final_request, GT_PATIENCE_NS);
     gt_recording = false;
+    return is_saved;
+}
+
+bool gt_recorder_finish_abruptly(bool is_complete)
+{
+    /* The exit handlers that flush GPU records will not run, but an ordinary checkpoint does. */
+    return !is_recording_this_process() ||
+           (gt_recorder_save() && gt_recorder_finish(is_complete && !lead_was_in_call));
 }

@@ -23,7 +23,13 @@ void gt_recorder_on_tick(void (*hook)(void));
 /*
  * These ask the fold thread for a checkpoint, and wait a bounded time until it is on disk. They
  * take no lock, because a program may abort or exit from a signal handler, except to close ranges
- * that another thread has ended.
+ * that another thread has ended. Each returns false if time ran out.
  */
-void gt_recorder_save(void);
-void gt_recorder_finish(bool is_complete);
+bool gt_recorder_save(void);
+bool gt_recorder_finish(bool is_complete);
+/* For _exit. That is also how MPI dies of an error, so inside a call it is no normal exit. */
+bool gt_recorder_finish_abruptly(bool is_complete);
+
+/* The files say that the program has ended, unless exec comes back. Both keep errno. */
+void gt_recorder_before_exec(void);
+void gt_recorder_exec_failed(void);

@@ -76,16 +76,17 @@ bool gt_has_standard_error(void)
     return !began_without_standard_error && fileno(stderr) >= 0;
 }
 
-/* If nobody reads standard error any more, the SIGPIPE is ours and must not end the program. */
-static void write_without_sigpipe(const char *text, size_t length)
+/* If standard error has no reader, or is past `ulimit -f`, the signal must not end the program. */
+static void write_without_signals(const char *text, size_t length)
 {
-    sigset_t broken_pipe;
+    sigset_t ours;
     sigset_t before;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-    if (write(STDERR_FILENO, text, length) < 0 && errno == EPIPE)
-        sigtimedwait(&broken_pipe, NULL, &(struct timespec){ 0 });
+    sigemptyset(&ours);
+    sigaddset(&ours, SIGPIPE);
+    sigaddset(&ours, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &ours, &before);
+    if (write(STDERR_FILENO, text, length) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&ours, NULL, &(struct timespec){ 0 });
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -105,7 +106,7 @@ void gt_say(const char *format, ...)
             line[length] = '?';
     line[length++] = '\n';
     if (gt_has_standard_error())
-        write_without_sigpipe(line, length);
+        write_without_signals(line, length);
     errno = saved_errno;
 }
 
@@ -177,4 +178,13 @@ void gt_bell_wait(struct gt_bell *bell, uint32_t seen, uint64_t timeout_ns)
     struct timespec timeout = gt_timespec(timeout_ns);
     syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, seen, &timeout);
     errno = saved_errno;
+}
+
+bool gt_bell_rings_within(struct gt_bell *bell, uint32_t seen, uint64_t timeout_ns)
+{
+    uint64_t deadline = gt_clock_ns(GT_CLOCK) + timeout_ns;
+    for (uint64_t left = timeout_ns; left && bell->rings == seen;
+         left = gt_excess(deadline, gt_clock_ns(GT_CLOCK)))
+        gt_bell_wait(bell, seen, left);
+    return bell->rings != seen;
 }

@@ -36,7 +36,7 @@ bool gt_start_helper(const char *name, void (*run)(void));
 void gt_count_helper_cpu(void);
 uint64_t gt_helper_cpu_ns(void);
 
-/* Wakes threads without a lock. Both calls keep errno and are safe in a signal handler. */
+/* Wakes threads without a lock. These keep errno and are safe in a signal handler. */
 struct gt_bell {
     _Atomic uint32_t rings;
 };
@@ -44,3 +44,5 @@ struct gt_bell {
 void gt_bell_ring(struct gt_bell *bell);
 /* Returns once rings differs from seen, after timeout_ns, or early for no reason. */
 void gt_bell_wait(struct gt_bell *bell, uint32_t seen, uint64_t timeout_ns);
+/* The same, but never early. Returns whether it rang. */
+bool gt_bell_rings_within(struct gt_bell *bell, uint32_t seen, uint64_t timeout_ns);

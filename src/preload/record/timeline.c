@@ -57,6 +57,8 @@ bool gt_timeline_begin_chunk(void)
 
 void gt_timeline_describe(struct gt_process *process)
 {
-    process->timeline_end = gt_writer_timeline_failed() ? GT_TIMELINE_DISK_FAILED : end;
+    process->timeline_end = end;
     process->timeline_chunks = chunks_made;
+    process->timeline_stop_ns = end == GT_TIMELINE_CAPPED ? gt_timeline.chunk.last_ns : 0;
+    gt_writer_describe(process);
 }

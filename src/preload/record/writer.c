@@ -15,6 +15,8 @@
 
 static const size_t wake_at_bytes = 256 * GT_KIB;
 static const size_t max_waiting_bytes = 4 * GT_MIB;
+static const size_t first_totals_bytes = 8 * GT_KIB;
+static const uint64_t creation_patience_ns = GT_SECOND;
 
 struct batch {
     gt_bytes chunks;
@@ -29,9 +31,20 @@ static struct gt_bell work_bell;
 static struct gt_bell done_bell;
 static _Atomic uint32_t done_serial;
 static _Atomic bool timeline_failed;
+static _Atomic uint64_t failed_at_ns;
+static _Atomic uint64_t dropped_chunks;
 
-static struct gt_output_file totals_file;
-static struct gt_output_file timeline_file;
+static struct {
+    const char *folder;
+    uint64_t rank;
+    bool with_timeline;
+    struct gt_bell bell;
+    _Atomic bool is_awaited; /* whoever clears this first leaves a failure to the other to tell */
+    int failure;
+} creation;
+
+static struct gt_output_file totals_file = { .fd = -1 };
+static struct gt_output_file timeline_file = { .fd = -1 };
 static struct gt_totals_writer totals_writer;
 static uint64_t timeline_size;
 static bool may_complain;
@@ -60,6 +73,9 @@ static bool append_chunks(const gt_bytes *chunks)
 static void write_chunks(gt_bytes *chunks)
 {
     if (chunks->count && !timeline_failed && !append_chunks(chunks)) {
+        struct gt_frame first;
+        memcpy(&first, chunks->items, sizeof first);
+        failed_at_ns = first.first_ns;
         timeline_failed = true;
         complain(&timeline_file, "the timeline stops here, and the totals go on");
     }
@@ -67,11 +83,20 @@ static void write_chunks(gt_bytes *chunks)
     chunks->count = 0;
 }
 
+/* The totals are whole in memory, so deleting the folder costs only the timeline. */
+static int totals_fd(void)
+{
+    if (gt_output_fd(&totals_file) < 0 && errno == ENOENT && gt_output_make_again(&totals_file))
+        totals_writer.allocated = totals_writer.on_disk[0].count = totals_writer.on_disk[1].count =
+            totals_writer.sequence = 0;
+    return totals_file.fd;
+}
+
 static void write_totals(struct batch *batch)
 {
     if (batch->totals.count == 0)
         return;
-    int fd = gt_output_fd(&totals_file);
+    int fd = totals_fd();
     totals_writer.size_limit = gt_output_size_limit();
     /* The last totals go to both slots, so that damage to one costs nothing. */
     for (int copies = batch->is_final ? 2 : 1; copies > 0; copies--)
@@ -82,7 +107,7 @@ static void write_totals(struct batch *batch)
     batch->totals.count = 0;
 }
 
-static void run_writer(void)
+static void write_batches(void)
 {
     struct batch batch = { 0 };
     while (!batch.is_final) {
@@ -107,36 +132,66 @@ static void run_writer(void)
     }
 }
 
-static bool create_files(const char *folder, uint64_t rank, bool with_timeline)
+/* A disk with no room even for the first totals is left as it was. */
+static bool reserve_and_add_timeline(const char *stem)
+{
+    totals_writer.size_limit = gt_output_size_limit();
+    if (gt_totals_reserve(&totals_writer, totals_file.fd, first_totals_bytes) &&
+        (!creation.with_timeline || gt_output_create(&timeline_file, stem, GT_TIMELINE_SUFFIX)))
+        return true;
+    gt_output_discard(&totals_file);
+    return false;
+}
+
+static bool create_files(void)
 {
     /* The name is taken if this process has run another program, or another node has this pid. */
-    for (int attempt = 0; attempt < 1000; attempt++) {
+    errno = EEXIST;
+    for (int attempt = 0; attempt < 1000 && errno == EEXIST; attempt++) {
         char stem[PATH_MAX];
-        gt_format(stem, sizeof stem, attempt ? "%s/rank%llu-%d-%d" : "%s/rank%llu-%d", folder,
-                  (unsigned long long)rank, (int)getpid(), attempt);
-        if (gt_output_create(&totals_file, stem, GT_TOTALS_SUFFIX))
-            return !with_timeline || gt_output_create(&timeline_file, stem, GT_TIMELINE_SUFFIX);
-        if (errno != EEXIST)
-            break;
+        gt_format(stem, sizeof stem, attempt ? "%s/rank%llu-%d-%d" : "%s/rank%llu-%d",
+                  creation.folder, (unsigned long long)creation.rank, (int)getpid(), attempt);
+        if (gt_output_create(&totals_file, stem, GT_TOTALS_SUFFIX) &&
+            reserve_and_add_timeline(stem))
+            return true;
     }
     return false;
+}
+
+static void run_writer(void)
+{
+    creation.failure = create_files() ? 0 : errno;
+    bool is_awaited = atomic_exchange(&creation.is_awaited, false);
+    gt_bell_ring(&creation.bell);
+    if (creation.failure && is_awaited)
+        return;
+    if (creation.failure)
+        complain(&totals_file, "this rank will be missing");
+    write_batches();
 }
 
 bool gt_writer_start(const char *folder, uint64_t rank, bool with_timeline, struct gt_error *error)
 {
     may_complain = rank == 0;
-    if (!gt_make_folders(folder) || !create_files(folder, rank, with_timeline))
-        return gt_fail(error, "cannot write in %s: %s; set GPUTRACE_DIR to a writable folder",
-                       folder, strerror(errno));
-    return gt_start_helper("gputrace-write", run_writer) ||
-           gt_fail(error, "cannot start a thread: %s", strerror(errno));
+    creation.folder = folder;
+    creation.rank = rank;
+    creation.with_timeline = with_timeline;
+    creation.is_awaited = true;
+    if (!gt_start_helper("gputrace-write", run_writer))
+        return gt_fail(error, "cannot start a thread: %s", strerror(errno));
+    gt_bell_rings_within(&creation.bell, 0, creation_patience_ns);
+    bool is_still_trying = atomic_exchange(&creation.is_awaited, false);
+    return is_still_trying || !creation.failure ||
+           gt_fail(error, "cannot write in %s: %s; set GPUTRACE_DIR to a writable folder", folder,
+                   strerror(creation.failure));
 }
 
 void gt_writer_add_chunk(const uint8_t *bytes, size_t size)
 {
     pthread_mutex_lock(&lock);
-    if (waiting.chunks.count + size <= max_waiting_bytes)
-        gt_vec_append(&waiting.chunks, bytes, size);
+    if (waiting.chunks.count + size > max_waiting_bytes ||
+        !gt_vec_append(&waiting.chunks, bytes, size))
+        dropped_chunks++;
     size_t waiting_bytes = waiting.chunks.count;
     pthread_mutex_unlock(&lock);
     if (waiting_bytes >= wake_at_bytes)
@@ -173,4 +228,13 @@ bool gt_writer_await(uint32_t serial, uint64_t timeout_ns)
 bool gt_writer_timeline_failed(void)
 {
     return timeline_failed;
+}
+
+void gt_writer_describe(struct gt_process *process)
+{
+    process->dropped_chunks = dropped_chunks;
+    if (timeline_failed) {
+        process->timeline_end = GT_TIMELINE_DISK_FAILED;
+        process->timeline_stop_ns = failed_at_ns;
+    }
 }

@@ -1,5 +1,6 @@
 #include "preload/record/modules.h"
 #include "preload/record/runtime.h"
+#include "preload/record/search_path.h"
 #include "preload/record/unwind/unwind.h"
 
 #include <dlfcn.h>
@@ -84,6 +85,8 @@ static bool start_and_find_pipe(void)
 void gt_libunwind_load(void)
 {
     if (!GT_LIBUNWIND_TARGET[0])
+        return;
+    if (gt_search_path_is_relative())
         return;
     /* Local, because some builds export _Unwind_* and would take over C++ exceptions. */
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
