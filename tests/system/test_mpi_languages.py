@@ -148,8 +148,9 @@ def test_a_strange_mpi_is_forwarded_untouched_with_one_line(workspace, flags):
 
 @pytest.mark.parametrize("mode", ["trace", "off"])
 def test_procedures_that_the_mpi_lacks_stay_undefined(workspace, mpi, mode):
-    library = mpi.compile("weak_references.c", *AS_LIBRARY)
-    command = mpi.launch(1, mpi.compile("weak_references.c", "-fPIC"), library)
+    with_dlsym = ("weak_references.c", "-D_GNU_SOURCE", "-ldl")
+    library = mpi.compile(*with_dlsym, *AS_LIBRARY)
+    command = mpi.launch(1, mpi.compile(*with_dlsym, "-fPIC"), library)
     untraced = workspace.run(*command, **mpi.environment).stdout
     assert untraced.count("Barrier 1") == 3
     assert workspace.trace(*command, **mpi.environment, GPUTRACE_MODE=mode).stdout == untraced
