@@ -45,13 +45,17 @@ static uint8_t *put_details(uint8_t *at, const struct gt_details *details,
     return at;
 }
 
-static void get_details(struct gt_cursor *cursor, struct gt_details *predicted)
+/* Changes both, because to copy one from the other just after its fields were stored would stall.
+ */
+GT_INLINE void get_details(struct gt_cursor *cursor, struct gt_details *predicted,
+                           struct gt_details *details)
 {
     unsigned changed = gt_get_byte(cursor);
 #define GET(bit, field)                                                                            \
     if (changed & 1U << (bit))                                                                     \
-        predicted->field = (__typeof__(predicted->field))((uint64_t)predicted->field +             \
-                                                          gt_unzigzag(gt_get_varint(cursor)));
+        details->field = predicted->field =                                                        \
+            (__typeof__(predicted->field))((uint64_t)predicted->field +                            \
+                                           gt_unzigzag(gt_get_varint(cursor)));
     EACH_FIELD(GET)
 }
 
@@ -152,34 +156,37 @@ void gt_chunk_open(struct gt_chunk_decoder *decoder, const uint8_t *payload, siz
     decoder->cursor = (struct gt_cursor){ payload, payload + size, false };
 }
 
-bool gt_chunk_get(struct gt_chunk_decoder *decoder, struct gt_event *event)
+size_t gt_chunk_get_many(struct gt_chunk_decoder *decoder, struct gt_event *events, size_t most)
 {
-    struct gt_cursor *cursor = &decoder->cursor;
+    struct gt_cursor cursor = decoder->cursor;
     struct gt_predictor *predictor = &decoder->predictor;
-    if (cursor->at == cursor->end)
-        return false;
-
     struct gt_prediction *previous = &predictor->by_path[predictor->previous];
-    uint8_t head = gt_get_byte(cursor);
-    if (head & GT_HEAD_THREAD)
-        predictor->thread = (uint16_t)gt_get_varint(cursor);
-    if (head & GT_HEAD_PATH)
-        previous->next_path = (uint32_t)gt_get_varint(cursor);
-    if (head & GT_HEAD_SERIAL)
-        predictor->last_serial += (uint32_t)gt_unzigzag(gt_get_varint(cursor));
-    event->kind = head & GT_HEAD_KIND;
-    event->thread = predictor->thread;
-    event->path = previous->next_path;
-    event->serial = head & GT_HEAD_SERIAL ? predictor->last_serial : 0;
+    struct gt_event *event = events;
+    for (; event < events + most && cursor.at != cursor.end; event++) {
+        uint8_t head = gt_get_byte(&cursor);
+        if (gt_unlikely(head & GT_HEAD_THREAD))
+            predictor->thread = (uint16_t)gt_get_varint(&cursor);
+        if (head & GT_HEAD_PATH)
+            previous->next_path = (uint32_t)gt_get_varint(&cursor);
+        event->serial = 0;
+        if (head & GT_HEAD_SERIAL)
+            event->serial = predictor->last_serial += (uint32_t)gt_unzigzag(gt_get_varint(&cursor));
+        event->kind = head & GT_HEAD_KIND;
+        event->thread = predictor->thread;
+        event->path = previous->next_path;
 
-    struct gt_prediction *own = prediction_for(predictor, event->path, event->kind);
-    struct gt_details *predicted = &own->details;
-    predictor->previous = (uint16_t)(own - predictor->by_path);
-    if (head & GT_HEAD_DETAILS)
-        get_details(cursor, predicted);
-    event->details = *predicted;
-    event->start = predictor->last_end + gt_unzigzag(gt_get_varint(cursor));
-    event->end = predictor->last_end = event->start + gt_get_varint(cursor);
-    cursor->overrun |= event->end < event->start;
-    return !cursor->overrun;
+        previous = prediction_for(predictor, event->path, event->kind);
+        event->details = previous->details;
+        if (head & GT_HEAD_DETAILS)
+            get_details(&cursor, &previous->details, &event->details);
+        uint64_t start = predictor->last_end + gt_unzigzag(gt_get_erratic_varint(&cursor));
+        predictor->last_end = event->end = start + gt_get_erratic_varint(&cursor);
+        event->start = start;
+        cursor.overrun |= event->end < start;
+        if (gt_unlikely(cursor.overrun))
+            break;
+    }
+    decoder->cursor = cursor;
+    predictor->previous = (uint16_t)(previous - predictor->by_path);
+    return (size_t)(event - events);
 }

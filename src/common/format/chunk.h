@@ -72,5 +72,10 @@ struct gt_chunk_decoder {
 };
 
 void gt_chunk_open(struct gt_chunk_decoder *decoder, const uint8_t *payload, size_t size);
-/* Returns false at the end, or with cursor.overrun set if the payload is malformed. */
-bool gt_chunk_get(struct gt_chunk_decoder *decoder, struct gt_event *event);
+/* Returns how many came: 0 at the end. It stops with cursor.overrun set at a malformed one. */
+size_t gt_chunk_get_many(struct gt_chunk_decoder *decoder, struct gt_event *events, size_t most);
+
+static inline bool gt_chunk_get(struct gt_chunk_decoder *decoder, struct gt_event *event)
+{
+    return gt_chunk_get_many(decoder, event, 1) == 1;
+}

@@ -76,15 +76,16 @@ bool gt_timeline_next_chunk(struct gt_timeline_reader *reader)
     return found;
 }
 
-bool gt_timeline_next(struct gt_timeline_reader *reader, struct gt_event *event)
+size_t gt_timeline_read(struct gt_timeline_reader *reader, struct gt_event *events, size_t most)
 {
-    while (!gt_chunk_get(&reader->decoder, event)) {
+    size_t count;
+    while ((count = gt_chunk_get_many(&reader->decoder, events, most)) == 0) {
         reader->damaged |= reader->decoder.cursor.overrun;
         reader->decoder.cursor = (struct gt_cursor){ 0 };
         if (!gt_timeline_next_chunk(reader))
-            return false;
+            break;
     }
-    return true;
+    return count;
 }
 
 void gt_timeline_close(struct gt_timeline_reader *reader)

@@ -25,6 +25,11 @@ struct gt_timeline_reader {
 void gt_timeline_open(struct gt_timeline_reader *reader, const char *path, uint64_t owner);
 /* Skips what is left of the current chunk. Returns false at the end of the file. */
 bool gt_timeline_next_chunk(struct gt_timeline_reader *reader);
-/* Returns false at the end of the file. The event's paths have not been checked. */
-bool gt_timeline_next(struct gt_timeline_reader *reader, struct gt_event *event);
+/* Gives events of one chunk, or 0 at the end of the file. Their paths have not been checked. */
+size_t gt_timeline_read(struct gt_timeline_reader *reader, struct gt_event *events, size_t most);
 void gt_timeline_close(struct gt_timeline_reader *reader);
+
+static inline bool gt_timeline_next(struct gt_timeline_reader *reader, struct gt_event *event)
+{
+    return gt_timeline_read(reader, event, 1) == 1;
+}

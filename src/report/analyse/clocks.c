@@ -12,19 +12,6 @@
 static const int64_t same_clock_tolerance_ns = 500 * GT_MILLISECOND;
 static const int64_t init_tolerance_ns = 100 * GT_MILLISECOND;
 
-uint64_t gt_run_time(const struct gt_run *run, const struct gt_rank *rank, uint64_t rank_ns)
-{
-    double run_ns =
-        gt_on_run_axis(&run->clocks.items[rank->clock], rank->start_ns + (double)rank_ns);
-    return run_ns > 0 ? (uint64_t)fmin(run_ns + 0.5, (double)(INT64_MAX / 2)) : 0;
-}
-
-int64_t gt_rank_time(const struct gt_run *run, const struct gt_rank *rank, uint64_t run_ns)
-{
-    const struct gt_clock *clock = &run->clocks.items[rank->clock];
-    return llround(((double)run_ns - clock->shift_ns) / (1 + clock->drift) - rank->start_ns);
-}
-
 static size_t find_clock(struct gt_run *run, struct gt_map *by_node, const struct gt_rank *rank)
 {
     const struct gt_process *process = &rank->data.process;

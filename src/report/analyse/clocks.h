@@ -8,6 +8,27 @@ static inline double gt_on_run_axis(const struct gt_clock *clock, double clock_n
     return clock_ns + clock->shift_ns + clock->drift * clock_ns;
 }
 
-uint64_t gt_run_time(const struct gt_run *run, const struct gt_rank *rank, uint64_t rank_ns);
+/* To the nearest, within a range in which sums cannot overflow. libm's would cost a call each. */
+static inline int64_t gt_round_time(double ns)
+{
+    const int64_t limit = INT64_MAX / 2;
+    if (ns > (double)-limit && ns < (double)limit)
+        return (int64_t)(ns + __builtin_copysign(0.5, ns));
+    return ns > 0 ? limit : -limit;
+}
+
+static inline uint64_t gt_run_time(const struct gt_run *run, const struct gt_rank *rank,
+                                   uint64_t rank_ns)
+{
+    int64_t run_ns = gt_round_time(
+        gt_on_run_axis(&run->clocks.items[rank->clock], rank->start_ns + (double)rank_ns));
+    return run_ns > 0 ? (uint64_t)run_ns : 0;
+}
+
 /* Negative before the rank began. */
-int64_t gt_rank_time(const struct gt_run *run, const struct gt_rank *rank, uint64_t run_ns);
+static inline int64_t gt_rank_time(const struct gt_run *run, const struct gt_rank *rank,
+                                   uint64_t run_ns)
+{
+    const struct gt_clock *clock = &run->clocks.items[rank->clock];
+    return gt_round_time(((double)run_ns - clock->shift_ns) / (1 + clock->drift) - rank->start_ns);
+}

@@ -3,6 +3,7 @@
 #include "common/format/timeline_file.h"
 #include "common/format/totals_file.h"
 #include "report/analyse/folder.h"
+#include "report/analyse/parallel.h"
 #include "report/analyse/stages.h"
 
 #include <inttypes.h>
@@ -17,6 +18,12 @@ static const int read_attempts = 3;
 static const struct gt_process *process_of(const struct gt_rank *rank)
 {
     return &rank->data.process;
+}
+
+static void release_rank(struct gt_rank *rank)
+{
+    gt_snapshot_release(&rank->data);
+    gt_vec_release(&rank->paths);
 }
 
 static void note_damage(struct gt_run *run, const char *path, const char *problem)
@@ -36,15 +43,32 @@ static bool was_replaced_by_exec(const char *path, int stem)
     return access(gt_stringf("%.*s-%" PRIu64 GT_TOTALS_SUFFIX, stem, path, number + 1), F_OK) == 0;
 }
 
-static void read_process(struct gt_run *run, const char *path)
+struct reading {
+    const char *path;
+    enum gt_totals_status status;
+    const char *problem;
+    struct gt_rank rank;
+};
+
+typedef GT_VEC(struct reading) readings;
+
+static void read_process(void *context, size_t index)
 {
-    struct gt_rank rank = { 0 };
-    struct gt_error error;
-    enum gt_totals_status status = GT_TOTALS_UNREADABLE;
-    for (int attempt = 0; attempt < read_attempts && status != GT_TOTALS_READ; attempt++) {
-        gt_snapshot_release(&rank.data);
-        status = gt_totals_read(path, &rank.data, &error);
-    }
+    struct reading *reading = &((readings *)context)->items[index];
+    struct gt_error error = { "" };
+    int attempts = 0;
+    do {
+        gt_snapshot_release(&reading->rank.data);
+        reading->status = gt_totals_read(reading->path, &reading->rank.data, &error);
+    } while (reading->status != GT_TOTALS_READ && ++attempts < read_attempts);
+    reading->problem = gt_string(error.message);
+    gt_vec_resize(&reading->rank.paths, reading->rank.data.names.paths.count);
+}
+
+static void add_process(struct gt_run *run, struct reading *reading)
+{
+    const char *path = reading->path;
+    enum gt_totals_status status = reading->status;
     int stem = (int)(strlen(path) - strlen(GT_TOTALS_SUFFIX));
     if (status == GT_TOTALS_UNREADABLE && was_replaced_by_exec(path, stem)) {
         gt_add_note(run,
@@ -53,13 +77,13 @@ static void read_process(struct gt_run *run, const char *path)
         return;
     }
     if (status == GT_TOTALS_UNREADABLE) {
-        note_damage(run, path, gt_stringf("%s; skipped", error.message));
+        note_damage(run, path, gt_stringf("%s; skipped", reading->problem));
         return;
     }
     if (status == GT_TOTALS_OLDER)
         note_damage(run, path, "one copy of the totals is damaged; the other may be 0.25 s older");
-    rank.timeline_path = gt_stringf("%.*s%s", stem, path, GT_TIMELINE_SUFFIX);
-    gt_vec_add(&run->ranks, rank);
+    reading->rank.timeline_path = gt_stringf("%.*s%s", stem, path, GT_TIMELINE_SUFFIX);
+    gt_vec_add(&run->ranks, reading->rank);
 }
 
 /* By rank; within a rank, the process that should stand for it comes first. */
@@ -124,7 +148,7 @@ static void choose_processes(struct gt_run *run)
     gt_vec_sort(&run->ranks, compare_processes);
     GT_EACH (rank, &run->ranks) {
         if (!stands_for_rank(run, rank, kept ? &run->ranks.items[kept - 1] : NULL, run_name)) {
-            gt_snapshot_release(&rank->data);
+            release_rank(rank);
             continue;
         }
         run->ranks_expected = gt_max(run->ranks_expected, process_of(rank)->rank + 1);
@@ -137,11 +161,16 @@ static void choose_processes(struct gt_run *run)
 static void read_folder(struct gt_run *run)
 {
     GT_EACH (rank, &run->ranks)
-        gt_snapshot_release(&rank->data);
+        release_rank(rank);
     run->ranks.count = run->notes.count = run->ranks_expected = 0;
     gt_paths files = gt_list_totals(run->path);
+    readings all = { 0 };
     GT_EACH (file, &files)
-        read_process(run, *file);
+        gt_vec_add(&all, ((struct reading){ .path = *file }));
+    gt_in_parallel(all.count, read_process, &all);
+    GT_EACH (reading, &all)
+        add_process(run, reading);
+    gt_vec_release(&all);
     gt_vec_release(&files);
     choose_processes(run);
 }
@@ -167,8 +196,6 @@ bool gt_load_ranks(struct gt_run *run, struct gt_error *error)
         nanosleep(&pause, NULL);
         read_folder(run);
     }
-    GT_EACH (rank, &run->ranks)
-        gt_vec_resize(&rank->paths, rank->data.names.paths.count);
     return run->ranks.count > 0 ||
            gt_fail(error, "%s: no rank could be read (%s)", run->path,
                    run->notes.count ? run->notes.items[0].text : "the files are gone");

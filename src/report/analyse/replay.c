@@ -2,6 +2,7 @@
 
 #include "common/fold/fold.h"
 #include "report/analyse/clocks.h"
+#include "report/analyse/parallel.h"
 #include "report/analyse/stages.h"
 
 #include <sys/stat.h>
@@ -13,20 +14,31 @@ static const size_t brief_limit_ranks = 256;
 void gt_replay_open(struct gt_replay *replay, const struct gt_rank *rank)
 {
     replay->rank = rank;
+    replay->ahead_count = replay->ahead_given = 0;
     gt_timeline_open(&replay->reader, rank->timeline_path, rank->data.process.origin_real_ns);
 }
 
-bool gt_replay_next(struct gt_replay *replay, struct gt_event *event)
+static bool is_sound(const struct gt_snapshot *data, const struct gt_event *event)
+{
+    return event->path < data->names.paths.count && event->end < INT64_MAX;
+}
+
+size_t gt_replay_read(struct gt_replay *replay, struct gt_event *events, size_t most)
 {
     const struct gt_snapshot *data = &replay->rank->data;
-    /* A rank that is running or was killed has chunks that are newer than its totals. */
-    while (gt_timeline_next(&replay->reader, event) &&
-           replay->reader.sequence <= data->process.timeline_chunks) {
-        if (event->path < data->names.paths.count && event->end < INT64_MAX)
-            return true;
-        replay->reader.damaged = true;
+    size_t kept = 0;
+    for (size_t count; !kept && (count = gt_timeline_read(&replay->reader, events, most)) > 0;) {
+        /* A rank that is running or was killed has chunks that are newer than its totals. */
+        if (replay->reader.sequence > data->process.timeline_chunks)
+            break;
+        while (kept < count && is_sound(data, &events[kept]))
+            kept++;
+        replay->reader.damaged |= kept < count;
+        for (size_t next = kept; next < count; next++)
+            if (is_sound(data, &events[next]))
+                events[kept++] = events[next];
     }
-    return false;
+    return kept;
 }
 
 void gt_replay_close(struct gt_replay *replay)
@@ -34,8 +46,15 @@ void gt_replay_close(struct gt_replay *replay)
     gt_timeline_close(&replay->reader);
 }
 
-static void check_timeline(struct gt_run *run, struct gt_rank *rank)
+struct checks {
+    struct gt_run *run;
+    GT_VEC(const char *) problems; /* by rank */
+};
+
+static void check_timeline(void *context, size_t index)
 {
+    struct checks *checks = context;
+    struct gt_rank *rank = &checks->run->ranks.items[index];
     const struct gt_process *process = &rank->data.process;
     if (process->timeline_end == GT_TIMELINE_NOT_KEPT)
         return;
@@ -51,29 +70,39 @@ static void check_timeline(struct gt_run *run, struct gt_rank *rank)
     bool is_cut = !process->complete && found == reader.sequence && found && !reader.damaged;
     rank->timeline_is_whole = has_all && process->timeline_end == GT_TIMELINE_WHOLE;
     if (!has_all && !is_cut && process->timeline_end != GT_TIMELINE_DISK_FAILED)
-        gt_add_note(run, (struct gt_note){
-                             gt_stringf("%s: %s of %s missing or damaged; the totals are exact",
-                                        gt_base_name(rank->timeline_path),
-                                        gt_grouped(process->timeline_chunks - found),
-                                        gt_counted(process->timeline_chunks, "chunk")),
-                             .is_damage = true });
+        checks->problems.items[index] = gt_stringf(
+            "%s: %s of %s missing or damaged; the totals are exact",
+            gt_base_name(rank->timeline_path), gt_grouped(process->timeline_chunks - found),
+            gt_counted(process->timeline_chunks, "chunk"));
 }
 
-void gt_check_timelines(struct gt_run *run)
+static bool is_short_enough_for_summary(const struct gt_run *run)
 {
-    const struct gt_request *request = run->request;
     uint64_t bytes = 0;
-    run->is_window = request->from_ns > 0 || request->to_ns != UINT64_MAX;
+    if (run->ranks.count > brief_limit_ranks)
+        return false;
     GT_EACH (rank, &run->ranks) {
         struct stat status;
         if (stat(rank->timeline_path, &status) == 0)
             bytes += (uint64_t)status.st_size;
     }
-    run->reads_timelines = !request->is_brief || run->is_window ||
-                           (bytes <= brief_limit_bytes && run->ranks.count <= brief_limit_ranks);
-    if (run->reads_timelines)
-        GT_EACH (rank, &run->ranks)
-            check_timeline(run, rank);
+    return bytes <= brief_limit_bytes;
+}
+
+void gt_check_timelines(struct gt_run *run)
+{
+    const struct gt_request *request = run->request;
+    run->is_window = request->from_ns > 0 || request->to_ns != UINT64_MAX;
+    run->reads_timelines = !request->is_brief || run->is_window || is_short_enough_for_summary(run);
+    if (!run->reads_timelines)
+        return;
+    struct checks checks = { .run = run };
+    gt_vec_resize(&checks.problems, run->ranks.count);
+    gt_in_parallel(run->ranks.count, check_timeline, &checks);
+    GT_EACH (problem, &checks.problems)
+        if (*problem)
+            gt_add_note(run, (struct gt_note){ *problem, .is_damage = true });
+    gt_vec_release(&checks.problems);
 }
 
 static uint64_t clamp_to(struct gt_window window, uint64_t time)
@@ -137,8 +166,10 @@ static bool explain_missing_timeline(const struct gt_run *run, const struct gt_r
                    gt_rank_list(&rank->data.process.rank, 1), causes[end % GT_COUNT(causes)]);
 }
 
-static void narrow_rank(const struct gt_run *run, struct gt_rank *rank)
+static void narrow_rank(void *context, size_t index)
 {
+    const struct gt_run *run = context;
+    struct gt_rank *rank = &run->ranks.items[index];
     int64_t from_ns = gt_rank_time(run, rank, run->from_ns);
     struct gt_window window = { .from_ns = from_ns > 0 ? from_ns : 0,
                                 .to_ns = gt_rank_time(run, rank, run->to_ns),
@@ -167,10 +198,9 @@ bool gt_apply_window(struct gt_run *run, struct gt_error *error)
                        "%s: the run ends after %s, so the window is empty; choose an "
                        "earlier --from",
                        run->path, gt_duration(end_ns));
-    GT_EACH (rank, &run->ranks) {
+    GT_EACH (rank, &run->ranks)
         if (!rank->timeline_is_whole)
             return explain_missing_timeline(run, rank, error);
-        narrow_rank(run, rank);
-    }
+    gt_in_parallel(run->ranks.count, narrow_rank, run);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "report/analyse/runtimes.h"
 
+#include "common/base/hash.h"
+#include "common/base/map.h"
 #include "common/base/text.h"
 
 #include <ctype.h>
@@ -28,14 +30,33 @@ static const char runtime_functions[] =
     "__sti____cuda* cudart::* libcudart_static_* nvtx* gputrace_* _gfortran* GOMP_* GOACC_* "
     "__kmp* __intel_* _intel_* .omp_outlined* __omp_outlined*";
 
+enum module_kind {
+    PROGRAM_MODULE = 1,
+    RUNTIME_MODULE,
+    OPENMP_MODULE,
+};
+
+/* Every rank asks about the same modules and places, so the answers are kept. */
+static enum module_kind kind_of_module(const char *file)
+{
+    static struct gt_map kinds;
+    uint64_t key = gt_hash_text(file, 0);
+    if (!gt_map_get(&kinds, key))
+        gt_map_set(&kinds, key,
+                   gt_matches(gt_base_name(file), openmp_modules)                ? OPENMP_MODULE
+                   : !file[0] || gt_matches(gt_base_name(file), runtime_modules) ? RUNTIME_MODULE
+                                                                                 : PROGRAM_MODULE);
+    return (enum module_kind)gt_map_get(&kinds, key);
+}
+
 bool gt_is_openmp_module(const char *file)
 {
-    return gt_matches(gt_base_name(file), openmp_modules);
+    return kind_of_module(file) == OPENMP_MODULE;
 }
 
 bool gt_is_runtime_module(const char *file)
 {
-    return !file[0] || gt_matches(gt_base_name(file), runtime_modules) || gt_is_openmp_module(file);
+    return kind_of_module(file) != PROGRAM_MODULE;
 }
 
 bool gt_is_cuda_entry(const struct gt_place *place)
@@ -62,6 +83,11 @@ static bool is_runtime_source(const char *file)
 
 bool gt_is_runtime_place(const struct gt_place *place)
 {
-    return gt_matches(place->function, runtime_functions) || gt_is_cuda_entry(place) ||
-           is_runtime_source(place->file);
+    static struct gt_map answers; /* each plus one */
+    uint64_t key = gt_hash_pair((uintptr_t)place->function, (uintptr_t)place->file);
+    if (!gt_map_get(&answers, key))
+        gt_map_set(&answers, key,
+                   1 + (gt_matches(place->function, runtime_functions) || gt_is_cuda_entry(place) ||
+                        is_runtime_source(place->file)));
+    return gt_map_get(&answers, key) > 1;
 }

@@ -4,6 +4,7 @@
 #include "common/base/map.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,14 +19,17 @@ void *gt_allocate(size_t size)
 
 const char *gt_substring(const char *text, size_t length)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct gt_map pool;
     uint64_t key = gt_hash_bytes(text, length, 0);
+    pthread_mutex_lock(&lock);
     const char *kept = (const char *)(uintptr_t)gt_map_get(&pool, key);
-    if (kept)
-        return kept;
-    char *copy = memcpy(gt_allocate(length + 1), text, length);
-    gt_map_set(&pool, key, (uintptr_t)copy);
-    return copy;
+    if (!kept) {
+        kept = memcpy(gt_allocate(length + 1), text, length);
+        gt_map_set(&pool, key, (uintptr_t)kept);
+    }
+    pthread_mutex_unlock(&lock);
+    return kept;
 }
 
 const char *gt_string(const char *text)

@@ -1,20 +1,11 @@
 #include "report/analyse/match/match.h"
 
-#include "report/analyse/clocks.h"
 #include "report/analyse/match/channels.h"
+#include "report/analyse/match/feed.h"
 #include "report/analyse/match/meetings.h"
-#include "report/analyse/replay.h"
-
-#include <string.h>
-
-/* The ranks take turns of this many events. Any order gives the same matches. */
-enum {
-    TURN_EVENTS = 256
-};
 
 struct source {
-    struct gt_replay replay;
-    uint64_t run_ns;                  /* how far it has been read */
+    const struct gt_rank *rank;
     GT_VEC(struct gt_event) messages; /* those whose call is still to come */
     struct gt_map requests;           /* serial to party */
     struct gt_map early_ends;         /* serial to place + 1 in early_outcomes */
@@ -26,7 +17,6 @@ struct matcher {
     struct gt_channels channels;
     struct gt_meetings meetings;
     GT_VEC(struct source) sources;
-    GT_VEC(size_t) heap; /* of the sources that have more, the one furthest behind first */
 };
 
 bool gt_can_match(const struct gt_run *run)
@@ -102,7 +92,7 @@ static void post(struct matcher *matcher, struct source *source, const struct gt
         .has_data = details->sent || details->received,
     };
     if (details->flags & GT_SENDS)
-        party.envelope.source = (int32_t)source->replay.rank->data.process.rank;
+        party.envelope.source = (int32_t)source->rank->data.process.rank;
     uint32_t number = gt_party_add(&matcher->all, party);
     if (party.is_receive)
         gt_channels_post_receive(&matcher->channels, number);
@@ -143,44 +133,20 @@ static void take_call(struct matcher *matcher, struct source *source, const stru
     gt_call_release(&matcher->all, call);
 }
 
-/* Returns whether the rank has more. */
-static bool take_turn(struct matcher *matcher, struct source *source)
+static void take_turn(struct matcher *matcher, struct gt_turn turn)
 {
-    const struct gt_rank *rank = source->replay.rank;
-    struct gt_event event;
-    uint64_t latest_ns = 0;
-    for (int taken = 0; taken < TURN_EVENTS; taken++) {
-        if (!gt_replay_next(&source->replay, &event))
-            return false;
-        if (event.kind == GT_EVENT_MESSAGE)
-            gt_vec_add(&source->messages, event);
-        else if (event.kind == GT_EVENT_CALL &&
-                 gt_path_of(rank, event.path)->kind == GT_PATH_MPI_CALL)
-            take_call(matcher, source, &event);
-        latest_ns = gt_max(latest_ns, event.start);
-    }
-    source->run_ns = gt_run_time(matcher->all.run, rank, latest_ns);
-    return true;
-}
-
-static void sift_down(struct matcher *matcher)
-{
-    const struct source *sources = matcher->sources.items;
-    size_t *heap = matcher->heap.items;
-    for (size_t at = 0, child = 1; child < matcher->heap.count; at = child, child = 2 * child + 1) {
-        child += child + 1 < matcher->heap.count &&
-                 sources[heap[child + 1]].run_ns < sources[heap[child]].run_ns;
-        if (sources[heap[at]].run_ns <= sources[heap[child]].run_ns)
-            break;
-        size_t moved = heap[at];
-        heap[at] = heap[child];
-        heap[child] = moved;
+    struct source *source = &matcher->sources.items[turn.rank];
+    source->rank = &matcher->all.run->ranks.items[turn.rank];
+    for (const struct gt_event *event = turn.events; event < turn.events + turn.count; event++) {
+        if (event->kind == GT_EVENT_MESSAGE)
+            gt_vec_add(&source->messages, *event);
+        else
+            take_call(matcher, source, event);
     }
 }
 
 static void close_source(struct source *source)
 {
-    gt_replay_close(&source->replay);
     gt_vec_release(&source->messages);
     gt_vec_release(&source->early_outcomes);
     gt_map_release(&source->requests);
@@ -192,21 +158,13 @@ void gt_match(const struct gt_run *run, struct gt_match_listener listener)
     struct matcher matcher = { .all = { .run = run, .listener = listener } };
     matcher.channels.all = matcher.meetings.all = &matcher.all;
     gt_vec_resize(&matcher.sources, run->ranks.count);
-    for (size_t rank = 0; rank < run->ranks.count; rank++) {
-        gt_replay_open(&matcher.sources.items[rank].replay, &run->ranks.items[rank]);
-        gt_vec_add(&matcher.heap, rank);
-    }
-    while (matcher.heap.count) {
-        struct source *source = &matcher.sources.items[matcher.heap.items[0]];
-        if (!take_turn(&matcher, source)) {
-            close_source(source);
-            matcher.heap.items[0] = matcher.heap.items[--matcher.heap.count];
-        }
-        sift_down(&matcher);
-    }
+    struct gt_feed *feed = gt_feed_open(run, false);
+    for (struct gt_turn turn; gt_feed_next(feed, &turn);)
+        take_turn(&matcher, turn);
+    GT_EACH (source, &matcher.sources)
+        close_source(source);
     gt_parties_finish(&matcher.all);
     gt_channels_release(&matcher.channels);
     gt_meetings_release(&matcher.meetings);
     gt_vec_release(&matcher.sources);
-    gt_vec_release(&matcher.heap);
 }
