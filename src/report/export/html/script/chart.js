@@ -32,7 +32,8 @@ export class Chart {
 
   /** @param {number} value */
   y(value) {
-    return this.bottom - ((value - this.least) / (this.most - this.least)) * (this.bottom - this.top);
+    const share = (value - this.least) / (this.most - this.least);
+    return this.bottom - share * (this.bottom - this.top);
   }
 
   /**
@@ -69,6 +70,7 @@ export class Chart {
    */
   shareAt({ clientX }) {
     const { left, width } = this.element.getBoundingClientRect();
-    return (((clientX - left) / width) * this.element.viewBox.baseVal.width - this.left) / this.width;
+    const x = ((clientX - left) / width) * this.element.viewBox.baseVal.width;
+    return (x - this.left) / this.width;
   }
 }

@@ -37,7 +37,7 @@ export const isScaling = words.serial !== null;
 /** The causes that cost or save any run a thousandth of its time. */
 export const causes = words.causes
   .filter(({ key }) => runs.some((run) => Math.abs(run.lost_s[key]) >= run.wall_s / 1000))
-  .map((cause) => ({ ...cause, label: cause.key === 'extra_work' && !isScaling ? 'work' : cause.label }));
+  .map((cause) => (cause.key === 'extra_work' && !isScaling ? { ...cause, label: 'work' } : cause));
 
 /** @param {ComparedRun} run */
 export function runName(run) {

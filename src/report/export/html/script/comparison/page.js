@@ -47,7 +47,13 @@ function runsSection() {
     columns.push({ title: 'efficiency', unit: percent, value: (run) => run.efficiency });
     columns.push({ title: 'ideal', unit: seconds, value: (run) => run.ideal_s });
   }
-  return card('runs', ['Runs', null], new Table([...columns, ...lossColumns], runs, Infinity).element);
+  const table = new Table([...columns, ...lossColumns], runs, Infinity);
+  return card('runs', ['Runs', null], table.element);
+}
+
+/** @param {import('./comparison.js').Figures} figures */
+function timeOf(figures) {
+  return sum(Object.values(figures.time_s));
 }
 
 function lossesByPhase() {
@@ -60,10 +66,11 @@ function lossesByPhase() {
     /** @type {import('../table.js').Column<import('./comparison.js').ComparedPhase>[]} */
     const columns = [
       { title: 'phase', value: (row) => row.path.join(' \u203a ') },
-      { title: 'time', unit: seconds, value: (row) => sum(Object.values(row.time_s)), sortsFirst: true },
+      { title: 'time', unit: seconds, value: timeOf, sortsFirst: true },
       ...lossColumns,
     ];
-    fill(holder, index !== featured && html('p', {}, verdict), new Table(columns, rows, Infinity).element);
+    const table = new Table(columns, rows, Infinity);
+    fill(holder, index !== featured && html('p', {}, verdict), table.element);
   };
   show(featured);
   const choice = menu('For', runs.slice(1).map(runName), (index) => show(index + 1), featured - 1);

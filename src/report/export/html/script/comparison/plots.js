@@ -87,9 +87,8 @@ function legend(...entries) {
 export function lossPlot() {
   const title = `Measured against ${isScaling ? 'ideal time' : 'run 1'}`;
   const { chart, xs, width } = runChart(title, largest(runs.map(peakOf)), seconds);
-  const stripes = chart.add('pattern', {
-    id: 'stripes', width: 5, height: 5, patternUnits: 'userSpaceOnUse', patternTransform: 'rotate(45)',
-  });
+  const tile = { width: 5, height: 5, patternUnits: 'userSpaceOnUse' };
+  const stripes = chart.add('pattern', { id: 'stripes', ...tile, patternTransform: 'rotate(45)' });
   stripes.append(chart.add('rect', { width: 2, height: 5, fill: '#ffffff80' }));
   plotted.forEach((run, i) => {
     const x = xs[i] - width / 2;
@@ -105,7 +104,7 @@ export function lossPlot() {
     chart.write('middle', xs[i], chart.y(peakOf(run)) - 9, seconds(run.wall_s), 'strong');
   });
   const entries = causes.map(({ key, colour, label }) => {
-    return key === STRIPED ? html('span', { class: 'swatch waiting' }, html('i'), label) : swatch(colour, label);
+    return swatch(key === STRIPED ? 'waiting' : colour, label);
   });
   const saves = runs.some((run) => peakOf(run) > 1.01 * run.wall_s);
   return card('losses', [title, saves && 'what a run saves hangs beside its bar'], chart.element,
@@ -133,7 +132,9 @@ export function statePlot() {
   const most = largest(runs.map((run) => run.wall_s));
   const { chart, xs, width } = runChart('Time by state', most, seconds);
   plotted.forEach((run, i) => {
-    const parts = states.map(({ key, label }) => ({ key, label, colour: key, time: run.time_s[key] }));
+    const parts = states.map((state) => {
+      return { ...state, colour: state.key, time: run.time_s[state.key] };
+    });
     stackParts(chart, { x: xs[i] - width / 2, width, base: 0 }, run, parts);
   });
   return card('states', ['Time by state', 'mean over ranks'], chart.element,

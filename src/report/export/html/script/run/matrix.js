@@ -50,10 +50,10 @@ function describeCell(canvas, { offsetX, offsetY }) {
   const [from, to] = [offsetY, offsetX].map((at) => {
     return Math.min(Math.floor((Math.abs(at) / canvas.clientWidth) * side), side - 1);
   });
-  const cell = matrix.cells.find((at) => at.from === from && at.to === to) || { count: 0, bytes: 0 };
+  const cell = matrix.cells.find((at) => at.from === from && at.to === to);
   return {
     title: `${ranksAt(from)} \u2192 ${ranksAt(to)}`,
-    rows: [['messages', grouped(cell.count)], ['bytes', bytes(cell.bytes)]],
+    rows: [['messages', grouped(cell ? cell.count : 0)], ['bytes', bytes(cell ? cell.bytes : 0)]],
   };
 }
 

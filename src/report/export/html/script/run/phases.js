@@ -14,6 +14,8 @@ import { grouped, percent, seconds } from '../units.js';
  * @property {boolean} isOpen
  */
 
+/** @typedef {import('../table.js').Column<Branch>} Column */
+
 /** At first the largest phases are open, until so many rows show. */
 const OPENING_ROWS = 16;
 const LEAST_OPEN_SHARE = 0.05;
@@ -26,7 +28,8 @@ function growTree() {
     branches.push({ id, phase, depth: parent ? parent.depth + 1 : 0, children: [], isOpen: false });
     if (parent && (totalOf(phase) || phase.most_calls)) parent.children.push(branches[id]);
   });
-  const large = branches.filter(({ phase }) => totalOf(phase) >= LEAST_OPEN_SHARE * totalOf(allTimes));
+  const least = LEAST_OPEN_SHARE * totalOf(allTimes);
+  const large = branches.filter(({ phase }) => totalOf(phase) >= least);
   let rows = 1;
   for (const branch of large.sort((a, b) => totalOf(b.phase) - totalOf(a.phase))) {
     branch.isOpen = rows < OPENING_ROWS;
@@ -63,16 +66,22 @@ function branchName(branch, refresh) {
     id > 0 && html('small', {}, phase.kind));
 }
 
+/**
+ * @param {string} title
+ * @param {(phase: import('./types.js').Phase) => number} share
+ * @returns {Column}
+ */
+function shareColumn(title, share) {
+  return { title, unit: percent, value: ({ phase }) => share(phase) || 0 };
+}
+
 export function phasesSection() {
   const root = growTree();
   const ranks = page.ranks.length;
-  /** @type {(title: string, share: (phase: import('./types.js').Phase) => number) => Column} */
-  const shareColumn = (title, share) => ({ title, unit: percent, value: (at) => share(at.phase) || 0 });
-  /** @typedef {import('../table.js').Column<Branch>} Column */
   /** @type {Column[]} */
   const columns = [
     { title: 'phase', value: ({ phase }) => phase.name, show: (at) => branchName(at, refresh) },
-    { title: 'time', unit: seconds, value: ({ phase }) => totalOf(phase) / ranks, sortsFirst: true },
+    { title: 'time', unit: seconds, value: (at) => totalOf(at.phase) / ranks, sortsFirst: true },
     {
       title: 'share of the run',
       unit: percent,

@@ -13,12 +13,11 @@ function headlineFigure(headline) {
   const states = statesOf(headline).map((state) => page.states[state]);
   const parts = states.filter(({ key }) => allTimes.time_s[key] > 0).map(({ key, label }) => {
     const time = allTimes.time_s[key];
-    const isAlone = states.length === 1;
-    return swatch(key, isAlone ? seconds(time / page.ranks.length) : `${label} ${percent(time / total)}`);
+    if (states.length === 1) return swatch(key, seconds(time / page.ranks.length));
+    return swatch(key, `${label} ${percent(time / total)}`);
   });
   const waits = HEADLINES[headline] === 'communication' && allTimes.wait_s > 0;
-  const waiting = html('span', { class: 'swatch waiting' }, html('i'),
-    `waiting ${percent(allTimes.wait_s / total)}`);
+  const waiting = swatch('waiting', `waiting ${percent(allTimes.wait_s / total)}`);
   return html('div', { class: 'headline' },
     html('b', {}, percent(headlineShare(allTimes, headline))),
     html('span', {}, HEADLINES[headline]), ...parts, waits && waiting);

@@ -36,7 +36,8 @@ const FIGURES = [
  * @param {Row[]} rows
  */
 function tableCard(id, heading, columns, rows) {
-  return rows.length ? card(id, heading, new Table(columns, rows).element) : null;
+  const inUse = columns.filter(({ value, show }) => show || rows.some((row) => value(row)));
+  return rows.length ? card(id, heading, new Table(inUse, rows).element) : null;
 }
 
 /** @param {string} name */
@@ -45,20 +46,18 @@ function nameLink(name) {
 }
 
 /**
- * @param {Total[]} rows
- * @param {number} ranks how many they are summed over
+ * @param {number} ranks how many the rows are summed over
  * @returns {import('../table.js').Column<Total>[]}
  */
-function totalColumns(rows, ranks) {
+function totalColumns(ranks) {
   /** @param {Total} row */
   const nameOf = (row) => row.name || row.kind || '';
-  const figures = FIGURES.filter(([key]) => rows.some((row) => row[key]));
   return [
     { title: 'name', value: nameOf, show: (row) => nameLink(nameOf(row)) },
-    ...figures.map(([key, title, unit]) => ({
+    ...FIGURES.map(([key, title, unit]) => ({
       title,
       unit,
-      value: (/** @type {Total} */ row) => Number(row[key]) / ranks,
+      value: (/** @type {Total} */ row) => Number(row[key] || 0) / ranks,
       sortsFirst: key === 'time_s',
     })),
     { title: 'each', unit: seconds, value: (row) => row.time_s / row.calls || 0 },
@@ -73,7 +72,7 @@ export function totalsSection() {
     const own = choice ? withTables[choice - 1].tables : null;
     fill(holder, ...Object.entries(TITLES).map(([key, title]) => {
       const rows = (own || page.tables)[key];
-      return tableCard(key, [title, null], totalColumns(rows, own ? 1 : page.ranks.length), rows);
+      return tableCard(key, [title, null], totalColumns(own ? 1 : page.ranks.length), rows);
     }));
   };
   show(0);
@@ -116,12 +115,17 @@ function endingOf({ complete, last_call: call }) {
   return call ? `unfinished, in ${call}` : 'unfinished';
 }
 
+/** @param {string} file */
+function baseName(file) {
+  return file.slice(file.lastIndexOf('/') + 1);
+}
+
 export function otherTables() {
   const { hot_lines: hotLines, message_sizes: sizes } = page.report;
   return [
     tableCard('hot-lines', ['Hottest lines', 'sampled; mean over ranks'], [
       { title: 'function', value: (row) => row.function, show: (row) => nameLink(row.function) },
-      { title: 'line', value: ({ file, line }) => (file ? `${file.split('/').pop()}:${line}` : '') },
+      { title: 'line', value: ({ file, line }) => (file ? `${baseName(file)}:${line}` : '') },
       { title: 'time', unit: seconds, value: (row) => row.time_s, sortsFirst: true },
       { title: 'other threads', unit: seconds, value: (row) => row.other_threads_s },
     ], hotLines),
@@ -132,7 +136,7 @@ export function otherTables() {
       { title: 'bytes', unit: bytes, value: (cell) => cell.bytes, sortsFirst: true },
     ], page.matrix.cells),
     tableCard('sizes', ['Messages by size', 'all ranks'], [
-      { title: 'size from', unit: bytes, value: (row) => row.least, show: (row) => bytes(row.least) },
+      { title: 'size from', unit: bytes, value: (at) => at.least, show: (at) => bytes(at.least) },
       { title: 'messages', unit: grouped, value: (row) => row.count, sortsFirst: true },
       { title: 'bytes', unit: bytes, value: (row) => row.bytes },
     ], sizes),

@@ -38,9 +38,10 @@ function flowsOf(span) {
   const [start, end] = timesOf(span);
   // A launch arrives at the start of its work, and a message by the end of its call.
   const [first, last] = isStream[lane] ? [start, start] : [Math.min(start + 1, end), end];
+  const after = Math.max(end, start + 1);
   const found = [];
   for (let i = 0; i < count && found.length < MOST_ARROWS; i++) {
-    const leaves = fromLanes[i] === lane && starts[i] >= start && starts[i] < Math.max(end, start + 1);
+    const leaves = fromLanes[i] === lane && starts[i] >= start && starts[i] < after;
     const arrives = toLanes[i] === lane && ends[i] >= first && ends[i] <= last;
     if (leaves || arrives) found.push(i);
   }

@@ -106,23 +106,40 @@ function heatSource() {
   return { cells, sumRanks };
 }
 
+/** The slowest rank, and those that a finding singles out. A mean of neighbours would hide them. */
+const singledOut = (() => {
+  const named = page.report.findings.flatMap(({ ranks }) => (ranks.length <= 4 ? ranks : []));
+  const others = page.ranks.flatMap(({ rank }, index) => (named.includes(rank) ? [index] : []));
+  return [...others, page.slowest];
+})();
+
 function paintHeatCells() {
   const states = statesOf(heat.headline);
-  const shades = Array.from({ length: SHADES + 1 }, (_, shade) => {
+  const shades = Uint32Array.from({ length: SHADES + 1 }, (_, shade) => {
     return pixelOf(palette.sunken, palette.states[states[0]], shade / SHADES);
   });
   const { cells, sumRanks } = heatSource();
+  const { count, shares } = cells;
   const lines = Math.min(groups.length, HEAT_HEIGHT);
-  heatPlot.clearPixels(cells.count, lines);
-  for (let line = 0; line < lines; line++) {
-    const [first, next] = [line, line + 1].map((at) => Math.floor((at * groups.length) / lines));
-    sumRanks(first, next - 1);
-    for (let x = 0; x < cells.count; x++) {
+  heatPlot.clearPixels(count, lines);
+  /** @type {(line: number, first: number, last: number) => void} */
+  const paintLine = (line, first, last) => {
+    sumRanks(first, last);
+    for (let x = 0; x < count; x++) {
       let share = 0;
-      for (let i = 0; i < states.length; i++) share += cells.shares[x * CHANNELS + states[i]];
-      const shade = Math.min(Math.round((share / (next - first)) * SHADES), SHADES);
-      heatPlot.pixels[line * cells.count + x] = shades[shade];
+      for (let i = 0; i < states.length; i++) share += shares[x * CHANNELS + states[i]];
+      const shade = Math.min(Math.round((share / (last - first + 1)) * SHADES), SHADES);
+      heatPlot.pixels[line * count + x] = shades[shade];
     }
+  };
+  /** @param {number} line */
+  const firstRankOf = (line) => Math.floor((line * groups.length) / lines);
+  for (let line = 0; line < lines; line++) {
+    paintLine(line, firstRankOf(line), firstRankOf(line + 1) - 1);
+  }
+  for (const rank of groups.length > HEAT_HEIGHT / 2 ? singledOut : []) {
+    const line = clamp(Math.floor((rank * lines) / groups.length), 1, lines - 2);
+    for (const beside of [-1, 0, 1]) paintLine(line + beside, rank, rank);
   }
   heatPlot.showPixels(xOf(cells.from), xOf(cells.to) - xOf(cells.from));
 }
@@ -141,7 +158,7 @@ function paintHeatNames(shown) {
   const slowestY = heatY(page.slowest + 0.5);
   for (const rank of ticks(0, groups.length - 1, 6).values) {
     const y = clamp(heatY(rank + 0.5), 6, HEAT_HEIGHT - 6);
-    if (Math.abs(y - slowestY) > 14) heatPlot.write(palette.faint, rankName(rank), 20 - GUTTER, y);
+    if (Math.abs(y - slowestY) > 16) heatPlot.write(palette.faint, rankName(rank), 20 - GUTTER, y);
   }
   const label = `${rankName(page.slowest)} (slowest)`;
   heatPlot.write(palette.text, label, 20 - GUTTER, clamp(slowestY, 6, HEAT_HEIGHT - 6));
@@ -166,7 +183,8 @@ export function paintHeat(shown) {
 /** @param {MouseEvent} event */
 export function heatRankAt(event) {
   const { y } = heatPlot.locate(event);
-  if (Math.abs(y - heatY(page.slowest + 0.5)) < 2) return page.slowest;
+  const near = singledOut.filter((rank) => Math.abs(y - heatY(rank + 0.5)) < 2);
+  if (near.length) return near[near.length - 1];
   return clamp(Math.floor((y / HEAT_HEIGHT) * groups.length), 0, groups.length - 1);
 }
 

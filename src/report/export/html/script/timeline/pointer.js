@@ -73,9 +73,8 @@ function clickMap(event) {
 /** @param {import('./view.js').Span | null} span */
 function hover(span) {
   const { hovered } = view;
-  if (span && hovered ? span.lane === hovered.lane && span.index === hovered.index : span === hovered) {
-    return;
-  }
+  const isSame = span && hovered && span.lane === hovered.lane && span.index === hovered.index;
+  if (isSame || span === hovered) return;
   view.hovered = span;
   repaint();
 }

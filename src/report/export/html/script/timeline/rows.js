@@ -39,7 +39,7 @@ function inkOn(state) {
  * @returns {[number, number]} left and width
  */
 function extentOf(lane, index) {
-  const [left, right] = timesOf({ lane, index }).map((time) => clamp(xOf(time), -2, view.width + 2));
+  const [left, right] = timesOf({ lane, index }).map((ns) => clamp(xOf(ns), -2, view.width + 2));
   return [left, right - left];
 }
 
@@ -51,7 +51,8 @@ function extentOf(lane, index) {
 function paintBox(lane, index, { top, height }) {
   const [left, width] = extentOf(lane, index);
   const state = lane.spans.states[index];
-  rowPlot.box(palette.states[state], left, top, lane.kind === 'band' ? width : width - 0.75, height);
+  const seam = lane.kind === 'band' ? 0 : 0.75;
+  rowPlot.box(palette.states[state], left, top, width - seam, height);
   if (width < LEAST_NAMED) return;
   const { name, tag } = factOf(lane.spans.facts[index]);
   const label = printable(lane.kind === 'phases' && tag >= 0 ? `${name} ${tag}` : name);
@@ -219,7 +220,8 @@ export function revealLane(lane) {
   /** @param {Row} row */
   const scrollEndingAt = (row) => row.top + row.height + 4 - scroller.clientHeight;
   const last = rowShowing(lanes[lanes.length - 1] || band);
-  const wanted = Math.min(Math.max(scroller.scrollTop, scrollEndingAt(last)), rowShowing(band).top - 3);
+  const withLast = Math.max(scroller.scrollTop, scrollEndingAt(last));
+  const wanted = Math.min(withLast, rowShowing(band).top - 3);
   scroller.scrollTop = Math.max(wanted, scrollEndingAt(rowShowing(lane)));
   view.cursor = lane;
   repaint();

@@ -86,7 +86,7 @@ export function timelineSection() {
     'aria-label': 'Timeline. Press the question mark for its keys.',
     class: hasHeatMap ? 'has-heat' : '',
   }, mapPlot.element, axisPlot.element, hasHeatMap && heatPlot.element, scroller);
-  const states = statesInUse.map((state) => swatch(page.states[state].key, page.states[state].label));
+  const states = statesInUse.map((id) => swatch(page.states[id].key, page.states[id].label));
   bindPointer(plots);
   return card('timeline', ['Timeline', range, searchControls(), zoomControls()],
     detailNotice(), hasHeatMap && heatLegend(), plots,
