@@ -7,6 +7,10 @@
 #include "report/export/text.h"
 
 #include <string.h>
+#include <unistd.h>
+
+/* The job waits for its summary. Past this, it ends with the command to run instead. */
+static const unsigned longest_summary_s = 60;
 
 enum format {
     FULL,
@@ -94,6 +98,8 @@ static int report(int count, char **arguments)
     static struct gt_run run;
     settings.request = gt_whole_run();
     char **operands = gt_parse_flags(&gt_report_command, count, arguments, &settings);
+    if (settings.at_exit)
+        alarm(longest_summary_s);
     bool is_quiet = settings.at_exit && strstr(settings.at_exit, "quiet");
     if (is_quiet && !freopen("/dev/null", "w", stderr))
         return GT_EXIT_FAILED;

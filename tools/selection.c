@@ -2,6 +2,7 @@
 
 #include "common/base/options.h"
 
+#include <signal.h>
 #include <string.h>
 
 static const char *parse_time(const char *text, uint64_t *ns)
@@ -72,6 +73,8 @@ bool gt_open_selection(const struct gt_command *command, char **operands,
         gt_wrong_usage(command, gt_stringf("one run at a time, but '%s' is a second", operands[1]));
     if (request->from_ns >= request->to_ns)
         gt_wrong_usage(command, "--to must be later than --from");
+    /* Past `ulimit -f`, saving the names should fail and not end the report. */
+    (void)signal(SIGXFSZ, SIG_IGN);
     struct gt_config config;
     struct gt_error error;
     gt_config_from_environment(&config, NULL);

@@ -5,7 +5,14 @@ foreach name : ['serial', 'marks', 'kokkos_host']
   executable(name, name + '.c', include_directories: public_include, dependencies: libc_parts)
 endforeach
 
-foreach name : ['job', 'steady', 'call_paths']
+executable(
+  'awkward',
+  'awkward.c',
+  include_directories: public_include,
+  dependencies: [libc_parts, cc.find_library('m')],
+)
+
+foreach name : ['job', 'steady', 'endings', 'call_paths']
   executable(name, name + '.c', include_directories: public_include, dependencies: [mpi_c, libc_parts])
 endforeach
 

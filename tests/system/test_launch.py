@@ -192,7 +192,7 @@ def test_the_library_needs_only_libc(workspace):
 def test_the_library_exports_only_its_hooks(workspace):
     hooks = r"p?mpi_\w+|kokkosp_\w+|gputrace_hook_\w+|InitializeInjection\w*"
     hooks += "|cuptiSubscribe(_v2)?|cuptiActivityRegister(Timestamp)?Callbacks?"
-    hooks += r"|dlclose|pthread_create|pthread_sigmask|sigprocmask|_exit|f?exec\w+"
+    hooks += r"|dlclose|pthread_create|pthread_sigmask|sigprocmask|sigaction|signal|_exit|f?exec\w+"
     table = workspace.run("nm", "--dynamic", "--defined-only", LIBRARY).stdout
     names = [line.split()[-1] for line in table.splitlines()]
     assert "MPI_Send" in names

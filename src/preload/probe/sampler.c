@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 /*
  * Ignored by default, so one that is pending at exec or in a thread that we have left is harmless.
@@ -17,6 +18,7 @@ static const int sample_signal = SIGURG;
 
 static _Atomic uint64_t period_ns;
 static bool unwinds;
+static pid_t sampled_pid;
 
 static bool is_on_own_stack(const struct gt_thread *thread, uintptr_t sp)
 {
@@ -81,17 +83,26 @@ static void stop_timer_of(struct gt_thread *thread, void *unused)
     stop_timer(thread);
 }
 
+/* The child of a vfork shares our memory, but has handlers of its own. */
+static void give_way_to(void (*handler)(int signal))
+{
+    if (!period_ns || getpid() != sampled_pid)
+        return;
+    int saved_errno = errno;
+    period_ns = 0;
+    gt_drain_visit_threads(stop_timer_of, NULL);
+    if (handler != SIG_DFL && handler != SIG_IGN && gt_process_speaks_for_job())
+        gt_say("the program handles SIGURG itself, so sampling has stopped");
+    errno = saved_errno;
+}
+
+/* For a handler that was installed past the hooks below. */
 static void give_way_to_program(void)
 {
     struct sigaction current;
-    if (!period_ns || sigaction(sample_signal, NULL, &current) != 0 ||
-        current.sa_sigaction == take_sample)
-        return;
-    period_ns = 0;
-    gt_drain_visit_threads(stop_timer_of, NULL);
-    if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN &&
-        gt_process_speaks_for_job())
-        gt_say("the program handles SIGURG itself, so sampling has stopped");
+    if (period_ns && sigaction(sample_signal, NULL, &current) == 0 &&
+        current.sa_sigaction != take_sample)
+        give_way_to(current.sa_handler);
 }
 
 /* A fork that takes longer than the period would be interrupted and restarted for ever. */
@@ -121,6 +132,7 @@ uint64_t gt_sampler_start(const struct gt_config *config, struct gt_thread_hooks
         current.sa_handler != SIG_DFL || sigaction(sample_signal, &action, NULL) != 0)
         return 0;
     unwinds = config->call_paths;
+    sampled_pid = getpid();
     period_ns = GT_SECOND / config->sample_hz;
     pthread_atfork(before_fork, after_fork, after_fork);
     gt_recorder_on_tick(give_way_to_program);
@@ -182,10 +194,33 @@ static mask_function *next_pthread_sigmask(void)
     return (mask_function *)gt_next_function(&next, "pthread_sigmask");
 }
 
-/* Both hooks may be called from a signal handler, where it is too late to look anything up. */
-__attribute__((constructor)) static void find_mask_function(void)
+static _Atomic(gt_function) next_sigaction;
+static _Atomic(gt_function) next_signal;
+
+/* These hooks may be called from a signal handler, where it is too late to look anything up. */
+__attribute__((constructor)) static void find_signal_functions(void)
 {
     next_pthread_sigmask();
+    gt_next_function(&next_sigaction, "sigaction");
+    gt_next_function(&next_signal, "signal");
+}
+
+/* A program may take every signal for a crash, and must not get a sample meanwhile. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
+GT_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *before)
+{
+    if (number == sample_signal && action && action->sa_sigaction != take_sample)
+        give_way_to(action->sa_handler);
+    return ((__typeof__(&sigaction))gt_next_function(&next_sigaction, "sigaction"))(number, action,
+                                                                                    before);
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
+GT_EXPORT sighandler_t signal(int number, sighandler_t handler)
+{
+    if (number == sample_signal)
+        give_way_to(handler);
+    return ((__typeof__(&signal))gt_next_function(&next_signal, "signal"))(number, handler);
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */

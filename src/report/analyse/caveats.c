@@ -89,15 +89,6 @@ static const char *idle_lead_thread(const struct gt_rank *rank)
     return "the main thread, whose time is shown, made under a tenth of the calls";
 }
 
-static const char *stopped_timeline(const struct gt_rank *rank)
-{
-    if (rank->data.process.timeline_end == GT_TIMELINE_CAPPED)
-        return "the timeline stopped at its size cap (GPUTRACE_MAX_SIZE); the totals are exact";
-    if (rank->data.process.timeline_end == GT_TIMELINE_DISK_FAILED)
-        return "the timeline stopped when the disk was full or failed; the totals are exact";
-    return NULL;
-}
-
 static const char *full_tables(const struct gt_rank *rank)
 {
     return rank->data.process.merged_paths
@@ -146,6 +137,42 @@ static void note_trouble(struct gt_run *run, const char *(*describe)(const struc
     }
 }
 
+/* One note for all ranks, with the time at which the first of them stopped. */
+static void note_stopped_timelines(struct gt_run *run, enum gt_timeline_end end, const char *cause)
+{
+    rank_numbers ranks = { 0 };
+    uint64_t stop_ns = UINT64_MAX;
+    GT_EACH (rank, &run->ranks) {
+        if (rank->data.process.timeline_end == end) {
+            gt_vec_add(&ranks, rank->data.process.rank);
+            stop_ns = gt_min(stop_ns, rank->data.process.timeline_stop_ns);
+        }
+    }
+    if (ranks.count)
+        gt_add_note(
+            run, (struct gt_note){
+                     .text = gt_stringf(
+                         "R%s: the timeline stops%s %s; the totals are exact",
+                         gt_rank_list(ranks.items, ranks.count) + 1,
+                         stop_ns ? gt_stringf(" after %s,", gt_duration(stop_ns)) : "", cause) });
+    gt_vec_release(&ranks);
+}
+
+static void note_dropped_chunks(struct gt_run *run)
+{
+    uint64_t dropped = 0;
+    uint64_t made = 0;
+    GT_EACH (rank, &run->ranks) {
+        dropped += rank->data.process.dropped_chunks;
+        made += rank->data.process.timeline_chunks;
+    }
+    if (dropped)
+        gt_add_note(run, (struct gt_note){
+                             .text = gt_stringf("The timeline has gaps: %s of %s were dropped "
+                                                "while the disk was behind; the totals are exact",
+                                                gt_grouped(dropped), gt_counted(made, "chunk")) });
+}
+
 static void note_missing_lines(struct gt_run *run)
 {
     if (run->hot_spots.count && !run->hot_spots.items[0].file && !run->lacks_binary)
@@ -157,12 +184,14 @@ static void note_missing_lines(struct gt_run *run)
 void gt_note_caveats(struct gt_run *run)
 {
     static const char *(*const troubles[])(const struct gt_rank *) = {
-        unfinished,       untraced_gpu,     untraced_mpi,     unfinished_kernel,
-        lost_gpu_records, estimated_states, idle_lead_thread, stopped_timeline,
-        full_tables,      untraced_threads, lost_samples,
+        unfinished,       untraced_gpu,     untraced_mpi, unfinished_kernel, lost_gpu_records,
+        estimated_states, idle_lead_thread, full_tables,  untraced_threads,  lost_samples,
     };
     note_missing_ranks(run);
     for (size_t i = 0; i < GT_COUNT(troubles); i++)
         note_trouble(run, troubles[i]);
+    note_stopped_timelines(run, GT_TIMELINE_CAPPED, "at its size cap (GPUTRACE_MAX_SIZE)");
+    note_stopped_timelines(run, GT_TIMELINE_DISK_FAILED, "for want of a place to write it");
+    note_dropped_chunks(run);
     note_missing_lines(run);
 }
