@@ -1,9 +1,11 @@
 """Runs saved in each released format still open, whole.
 
 They are cases of tests/programs/gpu_work.cu, recorded on an NVIDIA H200. The expected values
-follow from that program, or are what it printed from its own clock.
+follow from that program, or are what it printed from its own clock. Beside each run,
+expected.json has the fields that never change, as the release that recorded it reported them.
 """
 
+import json
 import shutil
 
 import pytest
@@ -20,6 +22,23 @@ def recorded(request, workspace):
     """A workspace with copies of the runs, as reporting may write to a run's folder."""
     shutil.copytree(request.param, workspace.path, dirs_exist_ok=True)
     return workspace
+
+
+def narrowed(found, expected):
+    """What was found, less the fields that have been added since."""
+    if isinstance(found, dict) and isinstance(expected, dict):
+        return {key: narrowed(found[key], expected[key]) for key in found if key in expected}
+    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        return list(map(narrowed, found, expected))
+    return found
+
+
+def test_each_run_gives_the_json_that_is_kept_with_it(recorded):
+    kept = sorted(recorded.path.glob("*/expected.json"))
+    assert kept
+    for path in kept:
+        expected = json.loads(path.read_text())
+        assert narrowed(recorded.report(path.parent), expected) == expected
 
 
 def test_counts_and_names(recorded):

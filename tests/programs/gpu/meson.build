@@ -6,7 +6,7 @@ foreach folder : run_command('mpicc', '--showme:incdirs', check: false).stdout()
 endforeach
 
 # Code for Hopper and PTX for the rest, which builds in less time than nvcc_args.
-ptx_only = ['-O2', '-g', '-Xcompiler=-fPIC', '-arch=compute_80', '-code=compute_80']
+ptx_only = ['-std=c++17', '-O2', '-g', '-Xcompiler=-fPIC', '-arch=compute_80', '-code=compute_80']
 native = ptx_only + ['-gencode=arch=compute_90,code=sm_90']
 
 gpu_programs = {
