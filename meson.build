@@ -57,6 +57,7 @@ library = shared_library(
 report_dependencies = [
   dependency('libdw'),
   dependency('libelf'),
+  dependency('threads'),
   cc.find_library('m'),
   cc.find_library('stdc++'), # the demangler
   format_dependencies,

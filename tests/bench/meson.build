@@ -10,6 +10,8 @@ executable(
   dependencies: [mpi_c, bench_dl],
 )
 
+executable('peak-memory', 'peak_memory.c')
+
 # Headers only: the wrapper is preloaded into the launcher too, which must not get MPI with it.
 shared_module(
   'bare-wrapper',
