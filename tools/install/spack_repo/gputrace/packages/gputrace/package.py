@@ -26,7 +26,7 @@ class Gputrace(MesonPackage):
     depends_on("elfutils")
     depends_on("cuda@11.8:", when="+cuda")
     depends_on("sqlite", when="+sqlite")
-    depends_on("otf2", when="+otf2")
+    depends_on("otf2@3:", when="+otf2")
 
     def meson_args(self) -> list[str]:
         arguments = ["-Dexamples=disabled", "-Dtests=disabled"]
