@@ -34,6 +34,7 @@ preload_sources = files(
   'preload/probe/loader.c',
   'preload/probe/mpi/abi.c',
   'preload/probe/mpi/absent.c',
+  'preload/probe/mpi/awaited.c',
   'preload/probe/mpi/buffers.c',
   'preload/probe/mpi/collectives.c',
   'preload/probe/mpi/communicators.c',
@@ -67,11 +68,13 @@ preload_sources = files(
   'preload/record/runtime.c',
   'preload/record/samples.c',
   'preload/record/search_path.c',
+  'preload/record/task.c',
   'preload/record/thread.c',
   'preload/record/timeline.c',
   'preload/record/unwind/cfi.c',
   'preload/record/unwind/libunwind.c',
   'preload/record/unwind/tables.c',
+  'preload/record/usage.c',
   'preload/record/writer.c',
 )
 
@@ -89,6 +92,13 @@ cupti_sources = files(
 
 report_sources = files(
   'report/analyse/binary.c',
+  'report/analyse/blame/causes.c',
+  'report/analyse/blame/deadlock.c',
+  'report/analyse/blame/lateness.c',
+  'report/analyse/blame/stops.c',
+  'report/analyse/blame/suspects.c',
+  'report/analyse/blame/wait_graph.c',
+  'report/analyse/blame/work.c',
   'report/analyse/caveats.c',
   'report/analyse/clock_fit.c',
   'report/analyse/clock_line.c',
@@ -97,11 +107,16 @@ report_sources = files(
   'report/analyse/comparison.c',
   'report/analyse/debug_info.c',
   'report/analyse/efficiency.c',
+  'report/analyse/findings/cores.c',
+  'report/analyse/findings/host.c',
   'report/analyse/findings/language.c',
+  'report/analyse/findings/latency.c',
   'report/analyse/findings/ledger.c',
   'report/analyse/findings/places.c',
+  'report/analyse/findings/repetition.c',
   'report/analyse/findings/rules.c',
   'report/analyse/findings/startup.c',
+  'report/analyse/findings/waiting.c',
   'report/analyse/folder.c',
   'report/analyse/hidden.c',
   'report/analyse/hot_spots.c',
@@ -148,6 +163,7 @@ report_sources = files(
   'report/export/summary.c',
   'report/export/terminal.c',
   'report/export/traffic.c',
+  'report/export/waits.c',
 )
 
 subdir('report/export/formats')

@@ -239,6 +239,7 @@ struct gt_process {
     uint64_t spawned;          /* by MPI_Comm_spawn, so its rank is of another world */
     uint64_t timeline_stop_ns; /* where a capped or failed timeline ends */
     uint64_t dropped_chunks;   /* because the disk was behind */
+    uint64_t task;             /* a hash of its arguments and its first working folder */
 };
 
 struct gt_thread_row {
@@ -276,6 +277,64 @@ struct gt_cuda {
     uint64_t orphan_records;         /* of GPU work whose launch was not seen, and so in no phase */
 };
 
+/*
+ * How the threads fared between MPI_Init and MPI_Finalize, or in the whole run if it has neither.
+ * All 0 where the kernel does not say.
+ */
+struct gt_usage {
+    uint64_t running_ns; /* these three are the lead thread's */
+    uint64_t queued_ns;  /* ready to run, but without a core */
+    uint64_t asleep_ns;
+    uint64_t workers_running_ns; /* summed over the program's other threads */
+    uint64_t workers_queued_ns;
+    uint64_t read_bytes; /* by the lead thread, through any descriptor */
+    uint64_t written_bytes;
+    uint64_t major_faults;
+};
+
+enum gt_sleep {
+    GT_SLEEP_OTHER,
+    GT_SLEEP_TIMER,
+    GT_SLEEP_OUTPUT,
+    GT_SLEEP_INPUT,
+    GT_SLEEP_PAGING,
+    GT_SLEEP_CHILD,  /* waiting for another process to end */
+    GT_SLEEP_THREAD, /* or for a thread or a lock */
+    GT_SLEEP_COUNT,
+};
+
+/* Where a tick found the lead thread asleep outside MPI and CUDA. */
+struct gt_sleep_row {
+    uint64_t path;
+    uint64_t cause;
+    uint64_t count;
+};
+
+/* A file that the rank opened and was seen to write from its start. */
+struct gt_output_row {
+    uint64_t file_text;
+    uint64_t inode;
+    uint64_t position; /* the furthest seen */
+};
+
+/* A message or a collective that a thread's open call may be waiting for. */
+struct gt_awaited_row {
+    uint64_t thread;
+    uint64_t flags; /* GT_SENDS, GT_RECEIVES or GT_COLLECTIVE */
+    uint64_t group;
+    uint64_t peer;          /* or the root, plus one; 0 for any */
+    uint64_t is_world_rank; /* else peer is a rank of the communicator */
+    uint64_t tag;           /* or a collective's number of ranks, plus one; 0 for any */
+};
+
+/* A communicator that the rank holds, and its rank there. */
+struct gt_comm_row {
+    uint64_t group;
+    uint64_t rank;
+};
+
+typedef GT_VEC(struct gt_comm_row) gt_comm_rows;
+
 struct gt_snapshot {
     struct gt_process process;
     struct gt_names names;
@@ -285,6 +344,11 @@ struct gt_snapshot {
     GT_VEC(struct gt_device) visible_devices;
     GT_VEC(struct gt_device_code) device_code;
     struct gt_cuda cuda;
+    struct gt_usage usage;
+    GT_VEC(struct gt_sleep_row) sleeps;
+    GT_VEC(struct gt_output_row) outputs;
+    GT_VEC(struct gt_awaited_row) awaited;
+    gt_comm_rows communicators;
 };
 
 /* No table in a file may be longer, and no rank number higher. */

@@ -77,6 +77,8 @@ void gt_facts_describe(struct gt_snapshot *snapshot)
     gt_facts_lock();
     *process = facts.process;
     gt_vec_copy(&snapshot->devices, &facts.devices);
+    gt_vec_copy(&snapshot->awaited, &facts.awaited);
+    gt_vec_copy(&snapshot->communicators, &facts.communicators);
     gt_vec_copy(&snapshot->visible_devices, &facts.visible_devices);
     gt_vec_copy(&snapshot->device_code, &facts.device_code);
     snapshot->cuda = facts.cuda;

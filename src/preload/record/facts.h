@@ -6,6 +6,8 @@
 struct gt_facts {
     struct gt_process process;
     GT_VEC(struct gt_device) devices;
+    GT_VEC(struct gt_awaited_row) awaited;
+    gt_comm_rows communicators;
     GT_VEC(struct gt_device) visible_devices;
     GT_VEC(struct gt_device_code) device_code;
     struct gt_cuda cuda;

@@ -15,7 +15,7 @@ static const int high_fd = 900;
 
 static int open_high(const char *path, int flags)
 {
-    int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | flags, 0666);
+    int fd = open(path, O_CLOEXEC | O_NOFOLLOW | flags, 0666);
     int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, high_fd);
     if (moved < 0)
         return fd;
@@ -36,15 +36,21 @@ static bool make_folder_of(const char *path)
     return S_ISDIR(status.st_mode);
 }
 
-bool gt_output_make_again(struct gt_output_file *file)
+static bool adopt(struct gt_output_file *file, int fd)
 {
     struct stat status;
-    file->fd = make_folder_of(file->path) ? open_high(file->path, O_CREAT | O_EXCL) : -1;
+    file->fd = fd;
     if (file->fd < 0 || fstat(file->fd, &status) != 0)
         return false;
     file->device = status.st_dev;
     file->inode = status.st_ino;
     return true;
+}
+
+bool gt_output_make_again(struct gt_output_file *file)
+{
+    return adopt(
+        file, make_folder_of(file->path) ? open_high(file->path, O_WRONLY | O_CREAT | O_EXCL) : -1);
 }
 
 bool gt_output_create(struct gt_output_file *file, const char *stem, const char *suffix)
@@ -58,6 +64,19 @@ static bool is_ours(const struct gt_output_file *file, struct stat *status)
 {
     return fstat(file->fd, status) == 0 && status->st_dev == file->device &&
            status->st_ino == file->inode;
+}
+
+void gt_input_open(struct gt_output_file *file, const char *path)
+{
+    if (gt_input_is_open(file))
+        close(file->fd);
+    adopt(file, open_high(path, O_RDONLY));
+}
+
+bool gt_input_is_open(const struct gt_output_file *file)
+{
+    struct stat status;
+    return file->inode && is_ours(file, &status);
 }
 
 void gt_output_discard(struct gt_output_file *file)
@@ -78,7 +97,7 @@ int gt_output_fd(struct gt_output_file *file)
         /* It has been deleted, and gives its space back only now. */
         close(file->fd);
     }
-    file->fd = open_high(file->path, O_NONBLOCK);
+    file->fd = open_high(file->path, O_WRONLY | O_NONBLOCK);
     if (file->fd >= 0 && !is_ours(file, &status)) {
         close(file->fd);
         file->fd = -1;

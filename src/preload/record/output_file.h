@@ -21,6 +21,9 @@ bool gt_output_make_again(struct gt_output_file *file);
 void gt_output_discard(struct gt_output_file *file);
 /* A descriptor that is still this file's, reopened if need be, or -1: ENOENT if it is deleted. */
 int gt_output_fd(struct gt_output_file *file);
+/* The same for a file that is only read, which is not reopened. It closes the one before. */
+void gt_input_open(struct gt_output_file *file, const char *path);
+bool gt_input_is_open(const struct gt_output_file *file);
 /* Whether the file system has so little room that the program's own output is at risk. */
 bool gt_output_disk_is_low(struct gt_output_file *file);
 /* The size past which a write would raise SIGXFSZ. */

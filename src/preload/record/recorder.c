@@ -5,7 +5,9 @@
 #include "preload/record/drain.h"
 #include "preload/record/facts.h"
 #include "preload/record/patience.h"
+#include "preload/record/task.h"
 #include "preload/record/timeline.h"
+#include "preload/record/usage.h"
 #include "preload/record/writer.h"
 
 #include <errno.h>
@@ -20,7 +22,7 @@ enum {
 static const uint64_t tick_ns = 250 * GT_MILLISECOND;
 static const uint32_t final_request = UINT32_MAX;
 
-static _Atomic(void (*)(void)) tick_hooks[4];
+static _Atomic(void (*)(void)) tick_hooks[8];
 static _Atomic size_t tick_hook_count;
 static _Atomic uint32_t requested;
 static _Atomic uint32_t request_at_exec; /* 0 unless the process is about to run another program */
@@ -47,7 +49,7 @@ static bool lead_is_in_call(const struct gt_snapshot *snapshot)
     return false;
 }
 
-static void checkpoint(uint32_t request)
+static void checkpoint(uint32_t request, bool is_tick)
 {
     static struct gt_snapshot snapshot;
     static gt_bytes encoded;
@@ -57,6 +59,8 @@ static void checkpoint(uint32_t request)
             tick_hooks[i]();
     gt_modules_refresh();
     gt_facts_describe(&snapshot);
+    gt_usage_describe(&snapshot, is_tick);
+    gt_task_describe(&snapshot);
     snapshot.process.complete = is_final ? exited_normally : is_before_exec(request);
     bool is_ready = gt_drain_checkpoint(snapshot.process.complete, &snapshot);
     lead_was_in_call = lead_is_in_call(&snapshot);
@@ -96,7 +100,7 @@ static void run_fold_thread(void)
         if (request != served || gt_clock_ns(CLOCK_MONOTONIC) >= next_tick) {
             /* An exec could cut a further checkpoint in half. */
             if (request != served || !is_before_exec(request))
-                checkpoint(request);
+                checkpoint(request, request == served);
             served = request;
             next_tick = gt_clock_ns(CLOCK_MONOTONIC) + time_to_next_tick();
             exit_if_only_helpers_remain();
@@ -134,6 +138,7 @@ static void note_identity(const struct gt_recorder_setup *setup)
     process.program_text = gt_intern_text(setup->program);
     process.run_text = gt_intern_text(gt_base_name(setup->folder));
     process.origin_clock_ns = setup->timebase->origin_ns;
+    process.task = gt_task_start();
     gt_facts_start(process);
 }
 
@@ -179,6 +184,7 @@ bool gt_recorder_start(const struct gt_recorder_setup *setup, struct gt_error *e
     if (thread && gt_start_helper("gputrace-fold", run_fold_thread)) {
         /* So that a program that crashes at once still leaves a run. */
         save(false, tick_ns);
+        gt_usage_restart(thread);
         return true;
     }
     gt_recording = false;
@@ -212,7 +218,7 @@ bool gt_recorder_finish(bool is_complete)
     exited_normally = is_complete;
     requested = final_request;
     if (gt_is_helper_thread)
-        checkpoint(final_request);
+        checkpoint(final_request, false);
     gt_bell_ring(&gt_drain_bell);
     bool is_saved = gt_writer_await(final_request, GT_PATIENCE_NS);
     gt_recording = false;

@@ -19,6 +19,19 @@ struct gt_drained {
     uint32_t mark;
 };
 
+struct gt_open_side {
+    _Atomic int32_t peer;
+    _Atomic int32_t tag;
+};
+
+/* Those of the latest MPI call that could block, as the program gave them. */
+struct gt_open_arguments {
+    const void *_Atomic procedure;
+    _Atomic uintptr_t handle; /* its communicator, or its only request */
+    struct gt_open_side to;
+    struct gt_open_side from; /* or a collective's root */
+};
+
 struct gt_thread {
     struct gt_lane lane;
     const void *call_frame; /* the hook's frame, while the thread is in a recorded call */
@@ -26,6 +39,7 @@ struct gt_thread {
     _Atomic uint32_t open_call;
     _Atomic uint32_t mark;
     _Atomic uint64_t next_reading; /* ticks at which the lead thread next reads its CPU clock */
+    struct gt_open_arguments open_arguments;
 
     uint16_t index;
     pid_t system_id;

@@ -160,7 +160,7 @@ void gt_binary_describe(struct gt_binary *binary, uint64_t address, gt_places *p
         const struct gt_range *function = gt_ranges_find(&binary->unnamed, address);
         name = gt_stringf("%s+0x%" PRIx64, binary->name, function ? function->start : address);
     }
-    gt_vec_add(places, ((struct gt_place){ name, gt_string(""), 0 }));
+    gt_vec_add(places, ((struct gt_place){ .function = name, .file = gt_string("") }));
 }
 
 void gt_binary_close(struct gt_binary *binary)

@@ -8,6 +8,7 @@ struct gt_place {
     const char *function;
     const char *file; /* "" without debug information */
     uint64_t line;
+    bool is_unoptimised; /* its debug information says so */
 };
 
 typedef GT_VEC(struct gt_place) gt_places;

@@ -4,6 +4,7 @@
 #include "report/analyse/strings.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 static void add_ranges(gt_ranges *ranges, Dwarf_Die *die)
 {
@@ -68,6 +69,21 @@ static bool is_fortran(Dwarf_Die *unit)
     return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
            language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
            language == DW_LANG_Fortran08;
+}
+
+/* The last -O counts. GCC lists its options, and does not optimise unless one of them says so. */
+static bool lacks_optimisation(Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+    const char *level = NULL;
+    for (const char *at = producer; at && (at = strstr(at, " -O")); at++)
+        level = at + strlen(" -O");
+    if (level)
+        return *level == '0';
+    return producer &&
+           (gt_starts_with(producer, "GNU C") || gt_starts_with(producer, "GNU Fortran")) &&
+           strstr(producer, " -g");
 }
 
 static const char *function_name(Dwarf_Die *unit, Dwarf_Die *function, const char *symbol_name)
@@ -142,15 +158,17 @@ bool gt_debug_info_describe(struct gt_debug_info *info, uint64_t address, const 
     if (!has_function && !symbol_name)
         return false;
 
-    struct gt_place place = { has_function ? function_name(&unit, &scope, symbol_name)
-                                           : symbol_name,
-                              gt_string(""), 0 };
+    struct gt_place place = { .function = has_function ? function_name(&unit, &scope, symbol_name)
+                                                       : symbol_name,
+                              .file = gt_string(""),
+                              .is_unoptimised = lacks_optimisation(&unit) };
     while (has_function && descend(&scope, address)) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
             continue;
         set_call_site(&place, &unit, &scope);
         gt_vec_add(places, place);
-        place = (struct gt_place){ function_name(&unit, &scope, NULL), gt_string(""), 0 };
+        place = (struct gt_place){ function_name(&unit, &scope, NULL), gt_string(""), 0,
+                                   place.is_unoptimised };
     }
     set_line(&place, &lines, address);
     gt_vec_add(places, place);

@@ -49,12 +49,19 @@ bool gt_is_requested_phase(const struct gt_run *run, const char *name)
     return gt_same(name, wanted) || gt_ends_with(name, gt_stringf("::%s", wanted));
 }
 
-const char *gt_last_call(const struct gt_rank *rank)
+const struct gt_thread_row *gt_lead_thread(const struct gt_rank *rank)
 {
     GT_EACH (thread, &rank->data.threads)
-        if (thread->index == rank->data.totals.overall.lead_thread && thread->open_call)
-            return gt_text_of(rank, gt_path_of(rank, thread->open_call)->name);
+        if (thread->index == rank->data.totals.overall.lead_thread)
+            return thread;
     return NULL;
+}
+
+const char *gt_last_call(const struct gt_rank *rank)
+{
+    const struct gt_thread_row *lead = gt_lead_thread(rank);
+    return lead && lead->open_call ? gt_text_of(rank, gt_path_of(rank, lead->open_call)->name)
+                                   : NULL;
 }
 
 uint64_t gt_finalize_entry(const struct gt_rank *rank)

@@ -43,6 +43,7 @@ static void drop_unselected_ranks(struct gt_run *run)
         } else {
             gt_snapshot_release(&rank->data);
             gt_vec_release(&rank->paths);
+            gt_vec_release(&rank->delays);
         }
     }
     run->ranks.count = kept;
@@ -67,6 +68,8 @@ bool gt_run_open(struct gt_run *run, const struct gt_request *request, struct gt
     gt_rate_efficiency(run);
     gt_estimate_tracing_cost(run);
     gt_find_steps(run);
+    gt_trace_waits(run);
+    gt_find_stops(run);
     gt_apply_rules(run);
     gt_note_caveats(run);
     return true;

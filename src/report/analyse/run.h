@@ -7,7 +7,8 @@
 #include "common/base/map.h"
 #include "common/format/snapshot.h"
 #include "report/analyse/binary.h"
-#include "report/analyse/findings/finding.h"
+#include "report/analyse/blame/causes.h"
+#include "report/analyse/blame/stops.h"
 #include "report/analyse/strings.h"
 
 struct gt_times {
@@ -148,6 +149,7 @@ struct gt_rank {
     double start_ns;         /* of the rank, on its clock since the run began */
     uint64_t window_from_ns; /* where its totals begin, in its own time */
     GT_VEC(struct gt_path_result) paths;
+    GT_VEC(struct gt_delay) delays; /* none where waits are estimated */
     struct gt_times times;
     uint64_t hidden_transfer_ns;
     uint64_t hidden_communication_ns;
@@ -226,6 +228,9 @@ struct gt_run {
     struct gt_efficiency efficiency;
     struct gt_tracing_cost tracing_cost; /* that of the slowest rank */
     struct gt_steps steps;
+    GT_VEC(struct gt_wait_cause) wait_causes; /* longest first */
+    GT_VEC(struct gt_stop) stops;             /* none if every rank has exited */
+    struct gt_deadlock deadlock;
     GT_VEC(struct gt_finding) findings; /* costliest first, so the notes come last */
     GT_VEC(struct gt_note) notes;
 };
@@ -249,6 +254,8 @@ static inline uint64_t gt_wall_ns(const struct gt_rank *rank)
 
 /* Whether --phase names this one, as any report prints it: namespaces and "()" may be left out. */
 bool gt_is_requested_phase(const struct gt_run *run, const char *name);
+/* NULL once that thread has ended. */
+const struct gt_thread_row *gt_lead_thread(const struct gt_rank *rank);
 /* The call that the rank's lead thread was in when its trace ends, or NULL. */
 const char *gt_last_call(const struct gt_rank *rank);
 /* When the rank entered MPI_Finalize, in the time of its totals, or 0 if it has not. */

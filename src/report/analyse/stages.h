@@ -18,6 +18,10 @@ void gt_sum_tables(struct gt_run *run);
 void gt_rate_efficiency(struct gt_run *run);
 void gt_estimate_tracing_cost(struct gt_run *run);
 void gt_find_steps(struct gt_run *run);
+/* Names the rank and the phase behind each wait. */
+void gt_trace_waits(struct gt_run *run);
+/* For the ranks that have not exited: where they are, and whom they wait for. */
+void gt_find_stops(struct gt_run *run);
 /* Says why the run is not faster. */
 void gt_apply_rules(struct gt_run *run);
 /* Says what was dropped, estimated or not seen. */

@@ -34,12 +34,23 @@ static const char *get_text(struct gt_cursor *cursor)
     return gt_substring((const char *)span.at, (size_t)(span.end - span.at));
 }
 
+/* An entry with no places says this of the earlier one for its address. */
+static void mark_unoptimised(struct gt_symbols *symbols, uint64_t module, uint64_t address)
+{
+    uint64_t entry = gt_map_get(&symbols->known, gt_hash_pair(module, address));
+    for (size_t i = 0; i < (entry & ((1 << COUNT_BITS) - 1)); i++)
+        symbols->places.items[(entry >> COUNT_BITS) + i].is_unoptimised = true;
+}
+
 static void get_entry(struct gt_symbols *symbols, struct gt_cursor *cursor)
 {
     uint64_t module = gt_get_varint(cursor);
     uint64_t address = gt_get_varint(cursor);
     size_t first = symbols->places.count;
-    for (uint64_t count = gt_get_varint(cursor); count > 0 && !cursor->overrun; count--) {
+    uint64_t count = gt_get_varint(cursor);
+    if (!count)
+        mark_unoptimised(symbols, module, address);
+    for (; count > 0 && !cursor->overrun; count--) {
         struct gt_place place = { .function = get_text(cursor) };
         place.file = get_text(cursor);
         place.line = gt_get_varint(cursor);
@@ -123,10 +134,13 @@ struct gt_place_list gt_symbols_find(struct gt_symbols *symbols, const struct gt
         if (binary) {
             gt_binary_describe(binary, frame->detail, &symbols->places);
             put_entry(symbols, key, frame->detail, first);
+            if (symbols->places.items[first].is_unoptimised)
+                put_entry(symbols, key, frame->detail, symbols->places.count);
         } else {
             const char *name =
                 gt_stringf("%s+0x%" PRIx64, gt_base_name(identity.file), frame->detail);
-            gt_vec_add(&symbols->places, ((struct gt_place){ name, gt_string(""), 0 }));
+            gt_vec_add(&symbols->places,
+                       ((struct gt_place){ .function = name, .file = gt_string("") }));
         }
         remember(symbols, key, frame->detail, first);
     }

@@ -51,19 +51,39 @@ static void estimate_from_totals(struct gt_run *run)
 struct matched_waits {
     struct gt_run *run;
     GT_VEC(struct gt_hidden *) hidden; /* by rank */
+    struct gt_map delays; /* rank, partner and path to an index into the rank's, plus one */
 };
+
+static void add_delay(struct matched_waits *waits, size_t waiter, struct gt_delay delay)
+{
+    struct gt_rank *rank = &waits->run->ranks.items[waiter];
+    uint64_t key = gt_hash_pair((uint64_t)waiter << 32 | delay.culprit, delay.path);
+    uint64_t known = gt_map_get(&waits->delays, key);
+    if (known) {
+        rank->delays.items[known - 1].ns += delay.ns;
+    } else {
+        gt_vec_add(&rank->delays, delay);
+        gt_map_set(&waits->delays, key, rank->delays.count);
+    }
+}
 
 /* Only the part that lies in the window, and in the communication state, counts. */
 static void add_matched_wait(void *context, struct gt_moment start, uint64_t until_ns,
-                             uint32_t path)
+                             uint32_t path, size_t partner)
 {
     struct matched_waits *waits = context;
     struct gt_rank *rank = &waits->run->ranks.items[start.rank];
     uint64_t from_ns = gt_max(start.ns, rank->window_from_ns);
     uint64_t to_ns = gt_min(until_ns, rank->window_from_ns + gt_wall_ns(rank));
-    if (from_ns < to_ns && rank->is_selected)
-        rank->paths.items[path].wait_ns +=
-            to_ns - from_ns - gt_hidden_between(waits->hidden.items[start.rank], from_ns, to_ns);
+    if (from_ns >= to_ns || !rank->is_selected)
+        return;
+    uint64_t ns =
+        to_ns - from_ns - gt_hidden_between(waits->hidden.items[start.rank], from_ns, to_ns);
+    rank->paths.items[path].wait_ns += ns;
+    if (partner != start.rank)
+        add_delay(waits, start.rank,
+                  (struct gt_delay){
+                      path, (uint32_t)waits->run->ranks.items[partner].data.process.rank, ns });
 }
 
 static void match_timelines(struct gt_run *run)
@@ -75,6 +95,7 @@ static void match_timelines(struct gt_run *run)
     GT_EACH (hidden, &waits.hidden)
         gt_hidden_close(*hidden);
     gt_vec_release(&waits.hidden);
+    gt_map_release(&waits.delays);
 }
 
 static bool has_role(const struct gt_path *path, enum gt_role first, enum gt_role last)

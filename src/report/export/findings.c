@@ -30,7 +30,8 @@ static size_t lines_of(const struct gt_run *run, const struct gt_finding *findin
 
 static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
 {
-    if (!run->findings.count)
+    /* A job that hangs has not been found healthy. */
+    if (!run->findings.count && !run->stops.count)
         gt_line(screen, "  No findings: no known cause of lost time costs 2%% of this run.");
     return !run->findings.count;
 }
@@ -58,10 +59,20 @@ void gt_print_top_findings(struct gt_screen *screen, const struct gt_run *run, s
 
 void gt_print_findings(struct gt_screen *screen, const struct gt_run *run)
 {
+    if (run->stops.count && !run->findings.count)
+        return;
     gt_print_heading(screen, title, "seconds at stake per rank");
     print_if_healthy(screen, run);
     GT_EACH (finding, &run->findings)
         print_finding(screen, run, finding);
+}
+
+void gt_put_ranks(struct gt_json *json, const char *key, const gt_rank_numbers *ranks)
+{
+    gt_json_open(json, key, '[', true);
+    GT_EACH (rank, ranks)
+        gt_json_integer(json, NULL, *rank);
+    gt_json_close(json, ']');
 }
 
 void gt_put_phase_path(struct gt_json *json, const char *key, const struct gt_run *run,
@@ -88,10 +99,7 @@ static void put_finding(struct gt_json *json, const struct gt_run *run,
     else
         gt_json_text(json, "expected_s", NULL);
     gt_json_boolean(json, "note", finding->is_note);
-    gt_json_open(json, "ranks", '[', true);
-    GT_EACH (rank, &finding->ranks)
-        gt_json_integer(json, NULL, *rank);
-    gt_json_close(json, ']');
+    gt_put_ranks(json, "ranks", &finding->ranks);
     gt_json_text(json, "where", finding->where);
     gt_json_text(json, "function", finding->function);
     gt_put_phase_path(json, "phase", run, finding->phase);

@@ -6,6 +6,7 @@
 #include "report/export/strips.h"
 #include "report/export/text.h"
 #include "report/export/traffic.h"
+#include "report/export/waits.h"
 
 #include <inttypes.h>
 
@@ -208,7 +209,11 @@ void gt_print_report(struct gt_screen *screen, const struct gt_run *run)
         gt_print_note(screen, note);
     gt_end_line(screen);
     gt_print_strips(screen, run);
+    if (run->stops.count)
+        gt_end_line(screen);
+    gt_print_stops(screen, run, MAX_RANK_ROWS);
     gt_print_findings(screen, run);
+    gt_print_wait_causes(screen, run);
 
     gt_print_heading(screen, "Phases", "time per rank, with children, and its split");
     gt_print_phases(screen, run, MAX_PHASE_ROWS, true);

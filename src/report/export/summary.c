@@ -4,6 +4,7 @@
 #include "report/export/overview.h"
 #include "report/export/strips.h"
 #include "report/export/text.h"
+#include "report/export/waits.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum {
     MAX_PHASE_ROWS = 13,
     MAX_NOTE_LINES = 7,
     MAX_HIGHLIGHTS = 4,
+    MAX_STOP_ROWS = 3,
 };
 
 /* Under this share of the run, a cost is not worth a line. */
@@ -143,7 +145,8 @@ static void print_with_rows(struct gt_screen *screen, const struct gt_run *run, 
     gt_end_line(screen);
     gt_print_strips(screen, run);
     gt_end_line(screen);
-    if (!run->findings.count || run->findings.items[0].is_note)
+    gt_print_stops(screen, run, MAX_STOP_ROWS);
+    if (!run->stops.count && (!run->findings.count || run->findings.items[0].is_note))
         print_highlights(screen, run);
     print_efficiency(screen, run);
     if (finding_lines)

@@ -10,6 +10,8 @@ int gt_own_world_rank;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool needs_lock;
+/* Held to change by_handle, even where MPI has one thread, and by the fold thread to read it. */
+static pthread_mutex_t peek_lock = PTHREAD_MUTEX_INITIALIZER;
 static gt_word world_group;
 static struct gt_map by_handle;
 static struct gt_map times_made; /* by members, for communicators that no parent counts */
@@ -119,11 +121,44 @@ void gt_comm_drop(struct gt_comm *comm)
     }
 }
 
+static void put_in_table(gt_word handle, struct gt_comm *comm)
+{
+    pthread_mutex_lock(&peek_lock);
+    gt_map_set(&by_handle, handle, (uintptr_t)comm);
+    pthread_mutex_unlock(&peek_lock);
+}
+
+bool gt_comm_peek(gt_word handle, struct gt_comm *copy)
+{
+    pthread_mutex_lock(&peek_lock);
+    const struct gt_comm *comm = (struct gt_comm *)(uintptr_t)gt_map_get(&by_handle, handle);
+    if (comm)
+        *copy = (struct gt_comm){ .identity = comm->identity,
+                                  .size = comm->size,
+                                  .is_inter = comm->is_inter,
+                                  .is_world = comm->is_world };
+    pthread_mutex_unlock(&peek_lock);
+    return comm != NULL;
+}
+
+void gt_comms_describe(gt_comm_rows *rows)
+{
+    const size_t max_rows = 256;
+    rows->count = 0;
+    pthread_mutex_lock(&peek_lock);
+    GT_EACH (slot, &by_handle.slots) {
+        const struct gt_comm *comm = (struct gt_comm *)(uintptr_t)slot->value;
+        if (comm && !comm->is_inter && rows->count < max_rows)
+            gt_vec_add(rows, ((struct gt_comm_row){ comm->identity, (uint64_t)comm->rank }));
+    }
+    pthread_mutex_unlock(&peek_lock);
+}
+
 static void set_handle(gt_word handle, struct gt_comm *comm)
 {
     gt_mpi_lock();
     struct gt_comm *replaced = (struct gt_comm *)(uintptr_t)gt_map_get(&by_handle, handle);
-    gt_map_set(&by_handle, handle, (uintptr_t)comm);
+    put_in_table(handle, comm);
     gt_mpi_unlock();
     gt_comm_drop(replaced);
 }
@@ -135,7 +170,7 @@ struct gt_comm *gt_comm_find_slow(gt_word handle)
     /* One that we did not see made: MPI_COMM_WORLD, MPI_COMM_SELF or a parent. */
     if (!comm && (comm = describe(handle)) != NULL) {
         comm->identity = (uint32_t)hash_members(handle, comm);
-        gt_map_set(&by_handle, handle, (uintptr_t)comm);
+        put_in_table(handle, comm);
     }
     gt_mpi_unlock();
     return comm;
@@ -220,7 +255,9 @@ void gt_communicators_stop(void)
     GT_EACH (slot, &by_handle.slots)
         if (slot->value)
             free_group(&((struct gt_comm *)(uintptr_t)slot->value)->peer_group);
+    pthread_mutex_lock(&peek_lock);
     gt_map_clear(&by_handle);
+    pthread_mutex_unlock(&peek_lock);
     free_group(&world_group);
     gt_comm_world = NULL;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/format/snapshot.h"
 #include "preload/probe/mpi/abi.h"
 
 struct gt_comm {
@@ -42,6 +43,10 @@ static inline struct gt_comm *gt_comm_find(gt_word handle)
 {
     return handle == gt_abi.comm_world && gt_comm_world ? gt_comm_world : gt_comm_find_slow(handle);
 }
+
+/* These two are for the fold thread: they make no MPI call. The copy lacks the world ranks. */
+bool gt_comm_peek(gt_word handle, struct gt_comm *copy);
+void gt_comms_describe(gt_comm_rows *rows);
 
 /* A pending receive holds its communicator, which the program may free meanwhile. */
 struct gt_comm *gt_comm_hold(struct gt_comm *comm);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "preload/probe/mpi/awaited.h"
 #include "preload/probe/mpi/buffers.h"
 #include "preload/probe/mpi/foreign.h"
 #include "preload/probe/mpi/kinds.h"
@@ -63,6 +64,7 @@ GT_INLINE bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_proced
     }
     if (gt_mpi_kinds[procedure->kind].before && gt_can_read_arguments(procedure))
         gt_mpi_kinds[procedure->kind].before(call);
+    gt_publish_arguments(call, procedure, thread);
     call->event.start = gt_call_open(thread, path, hook_frame);
     if (gt_unlikely(procedure->kind == GT_MPI_ABORT))
         gt_process_aborting();

@@ -1,5 +1,6 @@
 /* MPI's start and end, in the world model and in sessions. */
 #include "preload/probe/mpi/absent.h"
+#include "preload/probe/mpi/awaited.h"
 #include "preload/probe/mpi/buffers.h"
 #include "preload/probe/mpi/communicators.h"
 #include "preload/probe/mpi/foreign.h"
@@ -7,6 +8,8 @@
 #include "preload/probe/process.h"
 #include "preload/record/drain.h"
 #include "preload/record/facts.h"
+#include "preload/record/recorder.h"
+#include "preload/record/usage.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -28,6 +31,7 @@ static void identify(void)
         return;
     if (gt_mpi_identify()) {
         gt_find_foreign_callers();
+        gt_recorder_on_tick(gt_note_awaited);
         is_known = true;
         return;
     }
@@ -128,6 +132,8 @@ void gt_after_init(struct gt_mpi_call *call)
     if (!session || !gt_mpi_is_open)
         open_world();
     pthread_mutex_unlock(&lock);
+    if (!session)
+        gt_usage_restart(call->thread);
 }
 
 /* Returns whether our world ranks came from what is ending. */
@@ -162,6 +168,8 @@ static void leave_world(void)
 void gt_before_finalize(struct gt_mpi_call *call)
 {
     int saved_errno = errno;
+    if (!call->procedure->session)
+        gt_usage_stop();
     pthread_mutex_lock(&lock);
     if (forget(call))
         leave_world();

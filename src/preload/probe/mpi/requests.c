@@ -1,10 +1,13 @@
 #include "preload/probe/mpi/requests.h"
 
+#include <pthread.h>
+
 /* A program that completes requests out of our sight must not use up memory. */
 static const size_t max_requests = 1 << 20;
 
 /* Entries are numbered from 1. Those of one handle, and the unused ones, form lists. */
 static GT_VEC(struct gt_request) entries;
+static pthread_mutex_t moving_lock = PTHREAD_MUTEX_INITIALIZER; /* keeps them still for a peek */
 static uint32_t first_unused;
 static struct gt_map newest_by_handle;
 
@@ -22,12 +25,20 @@ uint32_t gt_next_request_number(void)
     return number ? number : atomic_fetch_add(&gt_request_counter, 1) + 1;
 }
 
+static GT_COLD bool add_entry(void)
+{
+    pthread_mutex_lock(&moving_lock);
+    bool is_added = gt_vec_resize(&entries, entries.count + 1);
+    pthread_mutex_unlock(&moving_lock);
+    return is_added;
+}
+
 static uint32_t take_unused(void)
 {
     uint32_t link = first_unused;
     if (link)
         first_unused = entry_at(link)->older;
-    else if (entries.count < max_requests && gt_vec_resize(&entries, entries.count + 1))
+    else if (entries.count < max_requests && add_entry())
         link = (uint32_t)entries.count;
     return link;
 }
@@ -38,6 +49,7 @@ void gt_request_add(gt_word handle, struct gt_request request)
     uint32_t link = take_unused();
     if (link) {
         request.older = (uint32_t)gt_map_get(&newest_by_handle, handle);
+        request.handle = handle;
         *entry_at(link) = request;
         gt_map_set(&newest_by_handle, handle, link);
     }
@@ -65,11 +77,25 @@ bool gt_request_take(gt_word handle, uint32_t latest, struct gt_request *request
             entry_at(newer)->older = request->older;
         else
             gt_map_set(&newest_by_handle, handle, request->older);
+        entry_at(link)->is_active = false;
         entry_at(link)->older = first_unused;
         first_unused = link;
     }
     gt_mpi_unlock();
     return link != 0;
+}
+
+size_t gt_requests_peek(const gt_word *only, struct gt_details *pending, size_t room)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&moving_lock);
+    for (size_t i = 0; i < entries.count && count <= room; i++) {
+        const struct gt_request *entry = &entries.items[i];
+        if (entry->is_active && (!only || entry->handle == *only) && count++ < room)
+            pending[count - 1] = entry->details;
+    }
+    pthread_mutex_unlock(&moving_lock);
+    return count <= room ? count : 0;
 }
 
 static bool will_lack_status(const struct gt_mpi_call *call)

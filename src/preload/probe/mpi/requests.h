@@ -15,6 +15,7 @@ struct gt_request {
     uint32_t number;           /* its place in the order of entry here */
     uint32_t older;            /* the table's own link */
     struct gt_comm *comm;      /* held, for a receive whose sender is not yet known */
+    gt_word handle;
     bool is_persistent;
     bool is_active;
     bool lacks_status;
@@ -32,6 +33,16 @@ static inline uint32_t gt_latest_request_number(void)
 void gt_request_add(gt_word handle, struct gt_request request);
 /* Removes the newest request with this handle whose number is at most latest. */
 bool gt_request_take(gt_word handle, uint32_t latest, struct gt_request *request);
+
+enum {
+    GT_MAX_AWAITED = 128
+};
+
+/*
+ * For the fold thread: copies how the active requests were posted, all or those with one handle.
+ * It gives none if there are too many. They are right only if no thread was changing them.
+ */
+size_t gt_requests_peek(const gt_word *only, struct gt_details *pending, size_t room);
 
 /* Enters the request that the call has made, from its event. A persistent one moves nothing yet. */
 void gt_request_post(struct gt_mpi_call *call, struct gt_comm *receiving_on);

@@ -1,4 +1,5 @@
 /* Keeps account of which finding has claimed which seconds, so that none is counted twice. */
+#include "report/analyse/blame/blame.h"
 #include "report/analyse/findings/rule.h"
 #include "report/analyse/stages.h"
 
@@ -67,14 +68,14 @@ bool gt_matters(const struct gt_run *run, uint64_t cost_ns)
     return cost_ns && cost_ns >= gt_time_at_stake(run) / 50;
 }
 
+bool gt_stands_out(const struct gt_run *run, uint64_t cost_ns)
+{
+    return gt_matters(run, cost_ns) && cost_ns >= 5 * GT_MILLISECOND;
+}
+
 void gt_accuse(struct gt_finding *finding, const struct gt_rank *rank)
 {
     gt_vec_add(&finding->ranks, rank->data.process.rank);
-}
-
-static int ascending(const void *left, const void *right)
-{
-    return GT_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 const char *gt_accused(const struct gt_run *run, struct gt_finding *finding)
@@ -82,13 +83,8 @@ const char *gt_accused(const struct gt_run *run, struct gt_finding *finding)
     if (!finding->ranks.count)
         GT_EACH (blame, &finding->blamed)
             gt_accuse(finding, &run->ranks.items[blame->rank]);
-    gt_vec_sort(&finding->ranks, ascending);
-    size_t kept = 0;
-    GT_EACH (rank, &finding->ranks)
-        if (!kept || *rank != finding->ranks.items[kept - 1])
-            finding->ranks.items[kept++] = *rank;
-    finding->ranks.count = kept;
-    return gt_rank_list(finding->ranks.items, kept);
+    gt_sort_ranks(&finding->ranks);
+    return gt_rank_list(finding->ranks.items, finding->ranks.count);
 }
 
 void gt_drop_finding(struct gt_run *run, struct gt_finding *finding)

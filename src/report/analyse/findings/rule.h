@@ -22,6 +22,8 @@ uint64_t gt_claimed(const struct gt_run *run, const struct gt_finding *finding);
 /* The mean rank's time without start-up, and whether a cost is at least 2% of that. */
 uint64_t gt_time_at_stake(const struct gt_run *run);
 bool gt_matters(const struct gt_run *run, uint64_t cost_ns);
+/* The same, and also too long to be the noise of a very short run. */
+bool gt_stands_out(const struct gt_run *run, uint64_t cost_ns);
 
 /* Names a rank as one of those at fault. Order and repeats do not matter. */
 void gt_accuse(struct gt_finding *finding, const struct gt_rank *rank);
@@ -53,6 +55,9 @@ const char *gt_where(const struct gt_run *run, const struct gt_rank *rank, size_
 const char *gt_at(const struct gt_run *run, const struct gt_rank *rank, size_t path);
 /* The innermost marked phase or function around a path: not its call, kernel or copy. */
 uint32_t gt_phase_around(const struct gt_run *run, const struct gt_rank *rank, size_t path);
+uint32_t gt_phase_or_around(const struct gt_run *run, uint32_t phase);
+/* As a sentence names it: a function without its namespaces, and cut if it is long. */
+const char *gt_phase_name(const struct gt_run *run, uint32_t phase);
 
 enum gt_language {
     GT_LANGUAGE_C, /* or C++ */

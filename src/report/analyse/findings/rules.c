@@ -8,6 +8,15 @@ static const struct {
     const char *id;
     void (*find)(struct gt_run *run);
 } rules[] = {
+    { "no-parallelism", gt_find_no_parallelism },
+    { "cores-shared", gt_find_cores_shared },
+    { "serial-section", gt_find_serial_section },
+    { "load-imbalance", gt_find_load_imbalance },
+    { "late-sender", gt_find_late_sender },
+    { "small-messages", gt_find_small_messages },
+    { "collective-latency", gt_find_collective_latency },
+    { "host-blocked", gt_find_host_blocked },
+    { "unoptimised-build", gt_find_unoptimised_build },
     { "startup-bound", gt_find_startup_bound },
 };
 

@@ -3,4 +3,13 @@
 
 #include "report/analyse/findings/rule.h"
 
+void gt_find_no_parallelism(struct gt_run *run);
+void gt_find_cores_shared(struct gt_run *run);
+void gt_find_serial_section(struct gt_run *run);
+void gt_find_load_imbalance(struct gt_run *run);
+void gt_find_late_sender(struct gt_run *run);
+void gt_find_small_messages(struct gt_run *run);
+void gt_find_collective_latency(struct gt_run *run);
+void gt_find_host_blocked(struct gt_run *run);
+void gt_find_unoptimised_build(struct gt_run *run);
 void gt_find_startup_bound(struct gt_run *run);

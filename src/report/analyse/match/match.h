@@ -30,8 +30,10 @@ struct gt_match_listener {
      */
     void (*on_order)(void *context, struct gt_moment cause, struct gt_moment effect,
                      uint64_t held_ns);
-    /* From its start until until_ns, a call of the lead thread waited for a partner to arrive. */
-    void (*on_wait)(void *context, struct gt_moment start, uint64_t until_ns, uint32_t path);
+    /* From its start until until_ns, a call of the lead thread waited for a partner to arrive.
+     * partner is an index into the ranks: that of the rank itself where it is not known. */
+    void (*on_wait)(void *context, struct gt_moment start, uint64_t until_ns, uint32_t path,
+                    size_t partner);
     void (*on_message)(void *context, const struct gt_message *message);
     void *context;
 };

@@ -30,6 +30,7 @@ uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event 
         /* A poll or a probe moves nothing, so all of it is waiting. */
         .until_ns = event->details.size_class == GT_SIZE_CLASS_POLL ? event->end : event->start,
         .path = event->path,
+        .last_partner = (uint32_t)rank,
         .unsettled = 1,
         .thread = event->thread,
         .is_bulky = event->details.size_class > gt_size_class(64 * GT_KIB),
@@ -41,7 +42,8 @@ uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event 
 static void tell_wait(const struct gt_parties *all, struct gt_waiting_call *call)
 {
     if (call->is_lead && call->until_ns > call->start.ns && all->listener.on_wait)
-        all->listener.on_wait(all->listener.context, call->start, call->until_ns, call->path);
+        all->listener.on_wait(all->listener.context, call->start, call->until_ns, call->path,
+                              call->last_partner);
     call->is_lead = false;
 }
 
@@ -75,8 +77,11 @@ static void note_arrival(const struct gt_parties *all, const struct gt_party *pa
     int64_t arrival =
         gt_rank_time(all->run, &ranks[call->start.rank],
                      gt_run_time(all->run, &ranks[party->partner.rank], party->partner.ns));
-    if (arrival > 0 && (party->must_wait || (uint64_t)arrival <= call->end_ns))
-        call->until_ns = gt_max(call->until_ns, gt_min((uint64_t)arrival, call->end_ns));
+    if (arrival > 0 && (party->must_wait || (uint64_t)arrival <= call->end_ns) &&
+        (uint64_t)arrival > call->until_ns) {
+        call->until_ns = gt_min((uint64_t)arrival, call->end_ns);
+        call->last_partner = (uint32_t)party->partner.rank;
+    }
     if (party->is_receive)
         gt_tell_order(all, party->partner, call);
     if (party->is_receive && all->listener.on_message)

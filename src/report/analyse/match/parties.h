@@ -35,7 +35,8 @@ struct gt_waiting_call {
     uint64_t end_ns;
     uint64_t until_ns;
     uint32_t path;
-    uint32_t unsettled; /* parties; among the unused calls, the next one */
+    uint32_t last_partner; /* the rank whose arrival set until_ns */
+    uint32_t unsettled;    /* parties; among the unused calls, the next one */
     uint16_t thread;
     bool is_lead;
     bool is_bulky;
