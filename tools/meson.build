@@ -9,6 +9,7 @@ commands = static_library(
   'run.c',
   'selection.c',
   'timeline.c',
+  'what_if.c',
   c_args: [
     version_argument,
     '-DGT_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),

@@ -1,8 +1,10 @@
 /* gputrace report */
 #include "selection.h"
+#include "what_if.h"
 
 #include "common/base/files.h"
 #include "report/export/csv.h"
+#include "report/export/forecast.h"
 #include "report/export/json.h"
 #include "report/export/text.h"
 
@@ -61,6 +63,10 @@ static const struct gt_flag flags[] = {
     { "csv", NULL, "the tables, as one CSV file for a spreadsheet", set_format, NULL },
     { "phase", "NAME", "narrow every table to this phase or function, and show its hottest lines",
       set_phase, NULL },
+    { "what-if", "CHANGE",
+      "predict the time with NAME=K (a phase, function or kernel K times faster), transfers=free "
+      "or network=instant; repeat it to combine changes",
+      gt_add_what_if, NULL },
     /* How the library asks for the summary. */
     { "at-exit", "HOW", NULL, set_at_exit, NULL },
     { 0 },
@@ -98,6 +104,8 @@ static int report(int count, char **arguments)
     static struct gt_run run;
     settings.request = gt_whole_run();
     char **operands = gt_parse_flags(&gt_report_command, count, arguments, &settings);
+    if (settings.format == CSV && settings.request.what_ifs.count)
+        gt_wrong_usage(&gt_report_command, "--what-if cannot go with --csv, but can with --json");
     if (settings.at_exit)
         alarm(longest_summary_s);
     bool is_quiet = settings.at_exit && strstr(settings.at_exit, "quiet");
@@ -105,6 +113,11 @@ static int report(int count, char **arguments)
         return GT_EXIT_FAILED;
     if (!gt_open_selection(&gt_report_command, operands, &settings.request, &run))
         return GT_EXIT_FAILED;
+    struct gt_error error;
+    if (!gt_predict(&run, &error)) {
+        gt_complain(error.message);
+        return GT_EXIT_FAILED;
+    }
     if (settings.at_exit) {
         summarise_at_exit(&run, !is_quiet);
         return GT_EXIT_OK;
@@ -115,6 +128,8 @@ static int report(int count, char **arguments)
         gt_print_json(stdout, &run);
     else if (settings.format == CSV)
         gt_print_csv(stdout, &run);
+    else if (settings.request.what_ifs.count)
+        gt_print_what_if(&screen, &run);
     else
         (settings.format == BRIEF ? gt_print_summary : gt_print_report)(&screen, &run);
     return gt_finish_output();

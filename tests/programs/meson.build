@@ -25,6 +25,7 @@ if nvcc.found()
 endif
 
 executable('late_partner', 'late_partner.c', dependencies: mpi_c)
+executable('shares', 'shares.c', dependencies: [mpi_c, libc_parts])
 foreach name : ['trace_tool', 'large_run']
   executable(name, name + '.c', 'rank_writer.c', include_directories: source_include, link_with: common)
 endforeach

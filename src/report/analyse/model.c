@@ -41,9 +41,13 @@ uint64_t gt_times_headline(const struct gt_times *times, enum gt_headline headli
 
 bool gt_is_requested_phase(const struct gt_run *run, const char *name)
 {
-    const char *wanted = run->request->phase;
-    if (!wanted || gt_same(name, wanted))
-        return wanted != NULL;
+    return run->request->phase && gt_is_phase_named(name, run->request->phase);
+}
+
+bool gt_is_phase_named(const char *name, const char *wanted)
+{
+    if (gt_same(name, wanted))
+        return true;
     if (gt_ends_with(wanted, "()"))
         wanted = gt_substring(wanted, strlen(wanted) - strlen("()"));
     return gt_same(name, wanted) || gt_ends_with(name, gt_stringf("::%s", wanted));

@@ -9,6 +9,7 @@
 #include "report/analyse/binary.h"
 #include "report/analyse/blame/causes.h"
 #include "report/analyse/blame/stops.h"
+#include "report/analyse/predict/forecast.h"
 #include "report/analyse/strings.h"
 
 struct gt_times {
@@ -203,6 +204,7 @@ struct gt_request {
     uint64_t to_ns; /* UINT64_MAX for the end */
     GT_VEC(struct gt_rank_span) ranks;
     const char *phase;
+    GT_VEC(struct gt_what_if) what_ifs;
     bool is_brief;     /* long timelines are left unread */
     bool awaits_ranks; /* gives ranks that are still exiting a moment */
 };
@@ -232,6 +234,7 @@ struct gt_run {
     GT_VEC(struct gt_stop) stops;             /* none if every rank has exited */
     struct gt_deadlock deadlock;
     GT_VEC(struct gt_finding) findings; /* costliest first, so the notes come last */
+    struct gt_forecast forecast;        /* empty until gt_predict */
     GT_VEC(struct gt_note) notes;
 };
 
@@ -252,7 +255,9 @@ static inline uint64_t gt_wall_ns(const struct gt_rank *rank)
     return rank->data.totals.overall.wall_ns;
 }
 
-/* Whether --phase names this one, as any report prints it: namespaces and "()" may be left out. */
+/* Whether wanted is this name, as any report prints it: namespaces and "()" may be left out. */
+bool gt_is_phase_named(const char *name, const char *wanted);
+/* Whether --phase names this one. */
 bool gt_is_requested_phase(const struct gt_run *run, const char *name);
 /* NULL once that thread has ended. */
 const struct gt_thread_row *gt_lead_thread(const struct gt_rank *rank);

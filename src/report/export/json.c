@@ -3,6 +3,7 @@
 #include "report/analyse/clocks.h"
 #include "report/analyse/messages.h"
 #include "report/export/findings.h"
+#include "report/export/forecast.h"
 #include "report/export/waits.h"
 
 #include <math.h>
@@ -259,6 +260,7 @@ void gt_json_run_figures(struct gt_json *json, const struct gt_run *run)
     put_steps(json, run);
     put_hot_spots(json, run);
     gt_put_findings(json, run);
+    gt_put_forecast(json, run);
     gt_put_waits(json, run);
     gt_json_open(json, "notes", '[', false);
     GT_EACH (note, &run->notes)

@@ -1,6 +1,7 @@
 /* The full report: the summary's figures, and the tables behind them. */
 #include "report/analyse/outline.h"
 #include "report/export/findings.h"
+#include "report/export/forecast.h"
 #include "report/export/grid.h"
 #include "report/export/overview.h"
 #include "report/export/strips.h"
@@ -221,6 +222,7 @@ void gt_print_report(struct gt_screen *screen, const struct gt_run *run)
     gt_print_methods(screen, run);
     if (run->has_marks)
         print_marks(screen, run);
+    gt_print_critical_path(screen, run);
     print_ranks(screen, run);
     print_efficiency(screen, run);
     print_table(screen, run, GT_TABLE_KERNELS, "Kernels", "device time");

@@ -12,6 +12,8 @@ static void pair(struct gt_parties *all, uint32_t one, uint32_t other)
     struct gt_party *receive = gt_party_at(all, first.is_receive ? one : other);
     receive->bytes = send->bytes;
     receive->thread = send->thread;
+    GT_TELL_OF_PARTY(all, on_partner, one, other);
+    GT_TELL_OF_PARTY(all, on_partner, other, one);
     gt_party_match(all, one, &second.posted, first.is_receive);
     gt_party_match(all, other, &first.posted, second.is_receive);
 }

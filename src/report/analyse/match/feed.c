@@ -34,6 +34,7 @@ struct gt_feed {
     const struct gt_run *run;
     bool keeps_all;
     GT_VEC(struct gt_replay) replays;
+    _Atomic bool *is_dropped;  /* by rank */
     GT_VEC(struct place) heap; /* of the ranks that have more, the one furthest behind first */
 
     bool has_thread;
@@ -60,9 +61,7 @@ static size_t keep_mpi(const struct gt_rank *rank, struct gt_event *events, size
 {
     size_t kept = 0;
     for (const struct gt_event *event = events; event < events + count; event++)
-        if (event->kind == GT_EVENT_MESSAGE ||
-            (event->kind == GT_EVENT_CALL &&
-             gt_path_of(rank, event->path)->kind == GT_PATH_MPI_CALL))
+        if (event->kind == GT_EVENT_MESSAGE || gt_is_mpi_call(rank, event))
             events[kept++] = *event;
     return kept;
 }
@@ -71,7 +70,9 @@ static struct gt_turn read_turn(struct gt_feed *feed, struct gt_event *events, s
 {
     struct place *place = feed->heap.items;
     struct gt_replay *replay = &feed->replays.items[place->rank];
-    struct gt_turn turn = { place->rank, events, gt_replay_read(replay, events, most) };
+    struct gt_turn turn = { place->rank, events, 0 };
+    if (!feed->is_dropped[place->rank])
+        turn.count = gt_replay_read(replay, events, most);
     if (turn.count) {
         /* GPU records and samples come late, with earlier times. */
         uint64_t run_ns = gt_run_time(feed->run, replay->rank, events[turn.count - 1].start);
@@ -129,6 +130,7 @@ struct gt_feed *gt_feed_open(const struct gt_run *run, bool keeps_all)
     struct gt_feed *feed = gt_allocate(sizeof *feed);
     feed->run = run;
     feed->keeps_all = keeps_all;
+    feed->is_dropped = gt_allocate(run->ranks.count * sizeof *feed->is_dropped);
     gt_vec_resize(&feed->replays, run->ranks.count);
     for (size_t rank = 0; rank < run->ranks.count; rank++) {
         gt_replay_open(&feed->replays.items[rank], &run->ranks.items[rank]);
@@ -150,6 +152,7 @@ static void close_feed(struct gt_feed *feed)
     sem_destroy(&feed->emptied);
     gt_vec_release(&feed->replays);
     gt_vec_release(&feed->heap);
+    free((void *)feed->is_dropped);
     free(feed);
 }
 
@@ -169,4 +172,9 @@ bool gt_feed_next(struct gt_feed *feed, struct gt_turn *turn)
     }
     *turn = batch->turns[feed->turns_taken++];
     return true;
+}
+
+void gt_feed_drop(struct gt_feed *feed, size_t rank)
+{
+    feed->is_dropped[rank] = true;
 }

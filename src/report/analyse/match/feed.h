@@ -16,7 +16,14 @@ struct gt_turn {
 
 struct gt_feed;
 
+static inline bool gt_is_mpi_call(const struct gt_rank *rank, const struct gt_event *event)
+{
+    return event->kind == GT_EVENT_CALL && gt_path_of(rank, event->path)->kind == GT_PATH_MPI_CALL;
+}
+
 /* Unless keeps_all, only MPI's calls and messages are given. The clocks must stay as they are. */
 struct gt_feed *gt_feed_open(const struct gt_run *run, bool keeps_all);
 /* Returns false at the end, and has then freed the feed. */
 bool gt_feed_next(struct gt_feed *feed, struct gt_turn *turn);
+/* Stops reading a rank. The turns that were read ahead still come. */
+void gt_feed_drop(struct gt_feed *feed, size_t rank);

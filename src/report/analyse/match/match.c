@@ -6,6 +6,7 @@
 
 struct source {
     const struct gt_rank *rank;
+    bool has_ended;                   /* the listener wants no more of it */
     GT_VEC(struct gt_event) messages; /* those whose call is still to come */
     struct gt_map requests;           /* serial to party */
     struct gt_map early_ends;         /* serial to place + 1 in early_outcomes */
@@ -133,14 +134,21 @@ static void take_call(struct matcher *matcher, struct source *source, const stru
     gt_call_release(&matcher->all, call);
 }
 
-static void take_turn(struct matcher *matcher, struct gt_turn turn)
+static void take_turn(struct matcher *matcher, struct gt_feed *feed, struct gt_turn turn)
 {
+    const struct gt_match_listener *listener = &matcher->all.listener;
     struct source *source = &matcher->sources.items[turn.rank];
     source->rank = &matcher->all.run->ranks.items[turn.rank];
     for (const struct gt_event *event = turn.events; event < turn.events + turn.count; event++) {
+        if (listener->on_event &&
+            (source->has_ended || !listener->on_event(listener->context, turn.rank, event))) {
+            source->has_ended = true;
+            gt_feed_drop(feed, turn.rank);
+            return;
+        }
         if (event->kind == GT_EVENT_MESSAGE)
             gt_vec_add(&source->messages, *event);
-        else
+        else if (!listener->on_event || gt_is_mpi_call(source->rank, event))
             take_call(matcher, source, event);
     }
 }
@@ -158,9 +166,9 @@ void gt_match(const struct gt_run *run, struct gt_match_listener listener)
     struct matcher matcher = { .all = { .run = run, .listener = listener } };
     matcher.channels.all = matcher.meetings.all = &matcher.all;
     gt_vec_resize(&matcher.sources, run->ranks.count);
-    struct gt_feed *feed = gt_feed_open(run, false);
+    struct gt_feed *feed = gt_feed_open(run, listener.on_event != NULL);
     for (struct gt_turn turn; gt_feed_next(feed, &turn);)
-        take_turn(&matcher, turn);
+        take_turn(&matcher, feed, turn);
     GT_EACH (source, &matcher.sources)
         close_source(source);
     gt_parties_finish(&matcher.all);

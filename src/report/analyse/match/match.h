@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/format/event.h"
 #include "report/analyse/run.h"
 
 /* A moment in one rank's own time. rank is an index into the run's ranks. */
@@ -35,6 +36,9 @@ struct gt_match_listener {
     void (*on_wait)(void *context, struct gt_moment start, uint64_t until_ns, uint32_t path,
                     size_t partner);
     void (*on_message)(void *context, const struct gt_message *message);
+    /* Each event, before it is matched. Returning false ends that rank's timeline. */
+    bool (*on_event)(void *context, size_t rank, const struct gt_event *event);
+    const struct gt_party_listener *parties;
     void *context;
 };
 

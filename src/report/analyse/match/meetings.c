@@ -9,6 +9,7 @@ struct meeting {
     struct gt_moment last;
     struct gt_party root;             /* the lowest rank, where the collective has no root */
     struct gt_waiting_call root_call; /* the one that completed it, if root.call says so */
+    uint32_t root_number;
     bool orders_ranks;
     bool is_barrier;
 };
@@ -23,7 +24,9 @@ static struct meeting survey(const struct gt_parties *all, uint32_t first, int32
     const struct gt_party *party = gt_party_at(all, first);
     const struct gt_rank *rank = rank_of(all, party->posted);
     const struct gt_path *path = gt_path_of(rank, party->path);
-    struct meeting meeting = { .role = (enum gt_role)path->detail, .root = *party };
+    struct meeting meeting = { .role = (enum gt_role)path->detail,
+                               .root = *party,
+                               .root_number = first };
     /* The others may have nothing to pass between two ranks, and so need not hold either. */
     meeting.orders_ranks = all->listener.on_order &&
                            gt_matches(gt_text_of(rank, path->name),
@@ -41,8 +44,10 @@ static struct meeting survey(const struct gt_parties *all, uint32_t first, int32
             meeting.last = party->posted;
         }
         if (root >= 0 ? rank->data.process.rank == (uint64_t)root
-                      : party->posted.rank < meeting.root.posted.rank)
+                      : party->posted.rank < meeting.root.posted.rank) {
             meeting.root = *party;
+            meeting.root_number = number;
+        }
     }
     if (meeting.root.call)
         meeting.root_call = *gt_call_at(all, meeting.root.call);
@@ -67,6 +72,7 @@ static void settle(struct gt_parties *all, uint32_t first, const struct gt_detai
 {
     struct meeting meeting = survey(all, first, call->peer);
     meeting.orders_ranks &= !(call->flags & GT_BETWEEN_GROUPS);
+    GT_TELL_OF_PARTY(all, on_meeting, all, first);
     for (uint32_t number = first, next; number; number = next) {
         const struct gt_party *party = gt_party_at(all, number);
         bool is_rooted = meeting.role == GT_ROLE_ONE_TO_ALL || meeting.role == GT_ROLE_ALL_TO_ONE;
@@ -75,6 +81,8 @@ static void settle(struct gt_parties *all, uint32_t first, const struct gt_detai
                                    : meeting.role == GT_ROLE_ALL_TO_ALL;
         next = party->next;
         tell_order(all, &meeting, party);
+        if (is_rooted && !is_root)
+            GT_TELL_OF_PARTY(all, on_partner, number, meeting.root_number);
         gt_party_match(all, number, is_rooted && !is_root ? &meeting.root.posted : &meeting.last,
                        must_wait);
     }

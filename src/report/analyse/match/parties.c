@@ -12,6 +12,7 @@ uint32_t gt_party_add(struct gt_parties *all, struct gt_party party)
         number = (uint32_t)all->parties.count;
     }
     *gt_party_at(all, number) = party;
+    GT_TELL_OF_PARTY(all, on_post, number, gt_party_at(all, number));
     return number;
 }
 
@@ -113,8 +114,10 @@ void gt_party_complete(struct gt_parties *all, uint32_t number, uint32_t call)
     struct gt_party *party = gt_party_at(all, number);
     party->is_complete = true;
     party->call = call;
-    if (call)
+    if (call) {
         gt_call_at(all, call)->unsettled++;
+        GT_TELL_OF_PARTY(all, on_complete, number);
+    }
     settle_if_ready(all, number);
 }
 
@@ -127,6 +130,7 @@ void gt_party_match(struct gt_parties *all, uint32_t number, const struct gt_mom
     party->has_partner = partner != NULL;
     if (partner)
         party->partner = *partner;
+    GT_TELL_OF_PARTY(all, on_match, number, must_wait);
     settle_if_ready(all, number);
 }
 

@@ -52,6 +52,25 @@ struct gt_parties {
     uint32_t unused_call;
 };
 
+/* Follows each party, by its number, for a listener that needs more than when its partner came. */
+struct gt_party_listener {
+    /* These two happen in the call that was the latest event. */
+    void (*on_post)(void *context, uint32_t number, const struct gt_party *party);
+    void (*on_complete)(void *context, uint32_t number);
+    /* The other end of its message, or the root of its collective. */
+    void (*on_partner)(void *context, uint32_t number, uint32_t partner);
+    /* All parties of a collective, chained by next, before any is given its root. */
+    void (*on_meeting)(void *context, const struct gt_parties *all, uint32_t first);
+    /* It has been told of any partner that it has. */
+    void (*on_match)(void *context, uint32_t number, bool must_wait);
+    void *context;
+};
+
+#define GT_TELL_OF_PARTY(all, what, ...)                                                           \
+    ((all)->listener.parties                                                                       \
+         ? (all)->listener.parties->what((all)->listener.parties->context, __VA_ARGS__)            \
+         : (void)0)
+
 static inline struct gt_party *gt_party_at(const struct gt_parties *all, uint32_t party)
 {
     return &all->parties.items[party - 1];

@@ -25,7 +25,8 @@ const struct gt_export_format gt_export_formats[] = {
       .library = "OTF2 3.0 or later (libotf2-trace-dev, or otf2-devel)" },
     { "nvtxt", "nvtxt", gt_write_nvtxt, .is_text = true, .needs_timeline = true,
       .next = "add it to a report with ImportNvtxt --cmd merge --update_report_time" },
-    { "html", "html htm", gt_write_html, .is_text = true, .next = "open it in a web browser" },
+    { "html", "html htm", gt_write_html, .is_text = true, .shows_findings = true,
+      .next = "open it in a web browser" },
     { 0 },
 };
 
@@ -53,7 +54,7 @@ static bool can_export(const struct gt_export_format *format, const struct gt_ru
 bool gt_export(const struct gt_export_format *format, const char *path, struct gt_run *run)
 {
     struct gt_error error;
-    if (!can_export(format, run, &error)) {
+    if (!can_export(format, run, &error) || (format->shows_findings && !gt_predict(run, &error))) {
         gt_complain(error.message);
         return false;
     }

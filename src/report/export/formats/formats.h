@@ -10,6 +10,7 @@ struct gt_export_format {
     gt_output_writer *write; /* NULL if the build lacks its library */
     bool is_text;            /* it writes to the output's stream */
     bool needs_timeline;     /* it has nothing to say of a run with totals only */
+    bool shows_findings;     /* and so their expected times */
     bool makes_folder;
     const char *library;
     const char *next; /* what to do with the file */

@@ -1,0 +1,211 @@
+#include "report/analyse/predict/changes.h"
+
+#include "report/analyse/stages.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A rank with less than this share of the mean takes no part in a phase: it only waits for it. */
+static const double least_part = 0.05;
+
+struct change {
+    struct gt_simulation *simulation;
+    const struct gt_run *run;
+    int scenario;
+};
+
+typedef GT_VEC(bool) phase_set;
+
+static float *factor_of(const struct change *change, size_t rank, size_t path)
+{
+    return &change->simulation->plans.items[rank][path].factors[change->scenario];
+}
+
+uint64_t gt_work_in(const struct gt_rank *rank, size_t path)
+{
+    if (gt_is_gpu_work(gt_path_of(rank, path)))
+        return rank->data.totals.paths.items[path].elapsed_ns;
+    struct gt_times times = gt_path_times(rank, path);
+    return gt_times_total(&times) - times.wait_ns;
+}
+
+static void include_children(const struct gt_run *run, phase_set *set)
+{
+    for (size_t id = 1; id < set->count; id++)
+        set->items[id] |= set->items[run->phases.items[id].parent];
+}
+
+static double not_at_all(const struct gt_rank *rank, size_t path)
+{
+    (void)rank;
+    (void)path;
+    return 0;
+}
+
+/* With the data kept on the GPU, each place copies once. */
+static double only_once(const struct gt_rank *rank, size_t path)
+{
+    return 1 / (double)gt_max(rank->data.totals.paths.items[path].calls, 1);
+}
+
+/* In bytes a nanosecond: the rank's own from pinned memory, or else that of the GPU's PCIe. */
+static double pinned_rate(const struct gt_rank *rank)
+{
+    uint64_t bytes = 0;
+    uint64_t ns = 0;
+    for (size_t id = 0; id < rank->paths.count; id++) {
+        const struct gt_path *path = gt_path_of(rank, id);
+        const struct gt_path_totals *row = &rank->data.totals.paths.items[id];
+        if (path->kind == GT_PATH_COPY && gt_matches(gt_text_of(rank, path->name), "HtoD DtoH") &&
+            !(path->detail & (GT_WORK_PAGEABLE | GT_WORK_MIGRATES)) &&
+            row->bytes_sent > row->calls * GT_MIB) {
+            bytes += row->bytes_sent;
+            ns += row->elapsed_ns;
+        }
+    }
+    uint64_t capability = rank->data.devices.count ? rank->data.devices.items[0].capability : 0;
+    if (ns)
+        return (double)bytes / (double)ns;
+    return capability >= 90 ? 50 : capability >= 80 ? 25 : 12;
+}
+
+/* Staging happens in the copy's call, whose time is shared among its copies by their bytes. */
+static double from_pinned_memory(const struct gt_rank *rank, size_t path)
+{
+    const struct gt_path_totals *rows = rank->data.totals.paths.items;
+    size_t call = gt_path_of(rank, path)->parent;
+    uint64_t call_bytes = 1;
+    for (size_t id = call + 1; id < rank->paths.count; id++)
+        call_bytes += gt_path_of(rank, id)->parent == call ? rows[id].bytes_sent : 0;
+    double bytes = (double)rows[path].bytes_sent;
+    double staging_ns = gt_is_call(gt_path_of(rank, call))
+                            ? (double)rows[call].charged_ns * bytes / (double)call_bytes
+                            : 0;
+    return fmin(bytes / pinned_rate(rank) / ((double)rows[path].elapsed_ns + staging_ns + 1), 1);
+}
+
+static void scale_copies(const struct change *change, const struct gt_finding *finding,
+                         double (*factor)(const struct gt_rank *rank, size_t path))
+{
+    GT_EACH (blame, &finding->blamed) {
+        const struct gt_rank *rank = &change->run->ranks.items[blame->rank];
+        if (gt_path_of(rank, blame->path)->kind == GT_PATH_COPY)
+            *factor_of(change, blame->rank, blame->path) = (float)factor(rank, blame->path);
+    }
+}
+
+static bool can_be_shared(const struct gt_rank *rank, size_t path, const phase_set *phases)
+{
+    uint64_t state = gt_path_of(rank, path)->state;
+    return phases->items[rank->paths.items[path].phase] && state != GT_COMMUNICATION &&
+           state != GT_STARTUP;
+}
+
+static double shareable_ns(const struct gt_rank *rank, const phase_set *phases)
+{
+    uint64_t ns = 0;
+    for (size_t path = 0; path < rank->paths.count; path++) {
+        struct gt_times times = gt_path_times(rank, path);
+        ns += can_be_shared(rank, path, phases) ? gt_times_total(&times) : 0;
+    }
+    return (double)ns;
+}
+
+/* Every rank takes the mean time over the finding's phase. */
+static void share_evenly(const struct change *change, const struct gt_finding *finding)
+{
+    const struct gt_run *run = change->run;
+    phase_set phases = { 0 };
+    gt_vec_resize(&phases, run->phases.count);
+    phases.items[finding->phase] = true;
+    include_children(run, &phases);
+    double mean_ns = 0;
+    GT_EACH (rank, &run->ranks)
+        mean_ns += shareable_ns(rank, &phases) / (double)run->ranks.count;
+    GT_EACH (rank, &run->ranks) {
+        double own_ns = shareable_ns(rank, &phases);
+        for (size_t path = 0; path < rank->paths.count && own_ns > least_part * mean_ns; path++)
+            if (can_be_shared(rank, path, &phases))
+                *factor_of(change, (size_t)(rank - run->ranks.items), path) =
+                    (float)(mean_ns / own_ns);
+    }
+    gt_vec_release(&phases);
+}
+
+static const struct fix {
+    const char *id;
+    double (*copy_factor)(const struct gt_rank *rank, size_t path); /* NULL: it shares out work */
+} fixes[] = {
+    { "repeated-transfer", not_at_all }, { "pageable-transfer", from_pinned_memory },
+    { "transfer-bound", only_once },     { "load-imbalance", NULL },
+    { "serial-section", NULL },
+};
+
+static const struct fix *fix_for(const struct gt_finding *finding)
+{
+    for (size_t i = 0; i < GT_COUNT(fixes); i++)
+        if (gt_same(fixes[i].id, finding->id))
+            return &fixes[i];
+    return NULL;
+}
+
+bool gt_can_predict(const struct gt_finding *finding)
+{
+    return fix_for(finding) != NULL;
+}
+
+void gt_plan_fix(struct gt_simulation *simulation, int scenario, const struct gt_finding *finding)
+{
+    struct change change = { simulation, simulation->run, scenario };
+    if (fix_for(finding)->copy_factor)
+        scale_copies(&change, finding, fix_for(finding)->copy_factor);
+    else
+        share_evenly(&change, finding);
+}
+
+static phase_set phases_named(const struct gt_run *run, const char *name)
+{
+    phase_set set = { 0 };
+    if (gt_ends_with(name, "<<<>>>"))
+        name = gt_substring(name, strlen(name) - strlen("<<<>>>"));
+    GT_EACH (phase, &run->phases)
+        gt_vec_add(&set, gt_is_phase_named(phase->name, name));
+    return set;
+}
+
+/* A launch is shown with its kernel, but a faster kernel is not launched any faster. */
+static bool is_changed(const struct gt_run *run, const struct gt_rank *rank, size_t id,
+                       const struct gt_what_if *what_if, const phase_set *phases)
+{
+    const struct gt_path *path = gt_path_of(rank, id);
+    uint32_t phase = rank->paths.items[id].phase;
+    if (what_if->subject == GT_WHAT_IF_TRANSFERS)
+        return path->state == GT_TRANSFER;
+    if (what_if->subject == GT_WHAT_IF_NETWORK)
+        return path->state == GT_COMMUNICATION && path->kind == GT_PATH_MPI_CALL;
+    if (run->phases.items[phase].kind == GT_PHASE_KERNEL && !gt_is_gpu_work(path))
+        phase = run->phases.items[phase].parent;
+    return phases->items[phase];
+}
+
+bool gt_plan_what_if(struct gt_simulation *simulation, int scenario,
+                     const struct gt_what_if *what_if, struct gt_error *error)
+{
+    const struct gt_run *run = simulation->run;
+    struct change change = { simulation, run, scenario };
+    phase_set phases = phases_named(run, what_if->name);
+    bool is_known = what_if->subject != GT_WHAT_IF_NAMED;
+    include_children(run, &phases);
+    GT_EACH (is_named, &phases)
+        is_known |= *is_named;
+    GT_EACH (rank, &run->ranks)
+        for (size_t path = 0; path < rank->paths.count; path++)
+            if (is_changed(run, rank, path, what_if, &phases))
+                *factor_of(&change, (size_t)(rank - run->ranks.items), path) /=
+                    (float)what_if->speedup;
+    gt_vec_release(&phases);
+    return is_known ||
+           gt_fail(error,
+                   "%s: no phase, function or kernel is named '%s'; `gputrace report` lists them",
+                   run->path, what_if->name);
+}
