@@ -97,4 +97,6 @@ def many_ranks(bench: Bench) -> None:
     bench.targets.at_most(2, f"s for the summary of {few}", costs.seconds[few])
     bench.targets.at_most(500, f"MB for the summary of {few}", costs.peak_mb[few], 0)
     for what, figures in (("time", costs.seconds), ("memory", costs.peak_mb)):
-        bench.targets.at_most(12, f"{what} for {many} / for 4,096", ratios(figures[many], figures[few]), 1)
+        bench.targets.at_most(
+            12, f"{what} for {many} / for 4,096", ratios(figures[many], figures[few]), 1
+        )

@@ -158,7 +158,10 @@ def measure_once(case: Case, column: Column, build: Path) -> Sample:
         prefix = [word.replace("{traces}", traces) for word in column.prefix]
         done = execute([*launcher_for(case.ranks), *prefix, *case.command], settings, case.folder)
         disk_bytes = sum(path.stat().st_size for path in Path(traces).rglob("*") if path.is_file())
-        figures = {**done.printed, **(column.recorded(build, Path(traces)) if column.recorded else {})}
+        figures = {
+            **done.printed,
+            **(column.recorded(build, Path(traces)) if column.recorded else {}),
+        }
     for name, count in case.expected(figures).items():
         if column.library and figures.get(f"recorded_{name}") != count:
             raise BenchmarkError(

@@ -43,10 +43,14 @@ class Targets:
     lines: list[str] = field(default_factory=list)
 
     def at_most(self, limit: float, what: str, values: Values, digits: int = 2) -> None:
-        self.add(what, summarise(values, digits), f"<= {limit:g}", statistics.median(values) <= limit)
+        self.add(
+            what, summarise(values, digits), f"<= {limit:g}", statistics.median(values) <= limit
+        )
 
     def at_least(self, limit: float, what: str, values: Values, digits: int = 1) -> None:
-        self.add(what, summarise(values, digits), f">= {limit:g}", statistics.median(values) >= limit)
+        self.add(
+            what, summarise(values, digits), f">= {limit:g}", statistics.median(values) >= limit
+        )
 
     def add(self, what: str, figure: str, target: str, is_met: bool) -> None:
         self.lines.append(f"  {'met' if is_met else 'MISSED':<7}{figure:>24}  {target:<9} {what}")

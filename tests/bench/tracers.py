@@ -11,7 +11,7 @@ from running import BenchmarkError, Column, Figures, clean_environment
 
 def recorded_by_gputrace(build: Path, traces: Path) -> Figures:
     # Its standard error tells of losses that would flatter the figures, so it is not caught.
-    command = [build / "gputrace", "report", "--json", traces]
+    command = [str(build / "gputrace"), "report", "--json", str(traces)]
     done = subprocess.run(command, stdout=subprocess.PIPE, env=clean_environment(), check=False)
     if done.returncode != 0:
         raise BenchmarkError("gputrace could not report on its run")

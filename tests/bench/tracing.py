@@ -7,7 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from running import BenchmarkError, Case, Column, Results, Sample, clean_environment, interleaved, measure
+from running import (
+    BenchmarkError,
+    Case,
+    Column,
+    Results,
+    Sample,
+    clean_environment,
+    interleaved,
+    measure,
+)
 from tables import Targets, Values, differences, print_cells, print_row, ratios
 from tracers import BARE_CUPTI, BARE_WRAPPER, GPUTRACE, UNTRACED
 
@@ -124,7 +133,9 @@ def memory(bench: Bench) -> None:
         table = run_case(bench, replace(case, most_rounds=2))
         added.append(over_untraced(table.peak_mb, 1)[GPUTRACE.name])
     bench.targets.at_most(16, "MB added to a rank", added[1], 1)
-    bench.targets.at_most(1, "MB more after ten times the calls", differences(added[1], added[0]), 1)
+    bench.targets.at_most(
+        1, "MB more after ten times the calls", differences(added[1], added[0]), 1
+    )
 
 
 def short_jobs(bench: Bench) -> None:
@@ -212,7 +223,9 @@ def gpu_program(bench: Bench, name: str, case: Case) -> None:
         targets.at_most(2, f"{name}: % slower than untraced", percent_slower(table, UNTRACED.name))
     else:
         for peer in bench.peers:
-            targets.at_most(0, f"{name}: % slower than {peer.name}", percent_slower(table, peer.name))
+            targets.at_most(
+                0, f"{name}: % slower than {peer.name}", percent_slower(table, peer.name)
+            )
     if BARE_CUPTI.name in table.results:
         hold_to_bare_cupti(bench, name, table)
 

@@ -179,8 +179,8 @@ size_t gt_chunk_get_many(struct gt_chunk_decoder *decoder, struct gt_event *even
         event->details = previous->details;
         if (head & GT_HEAD_DETAILS)
             get_details(&cursor, &previous->details, &event->details);
-        uint64_t start = predictor->last_end + gt_unzigzag(gt_get_erratic_varint(&cursor));
-        predictor->last_end = event->end = start + gt_get_erratic_varint(&cursor);
+        uint64_t start = predictor->last_end + gt_unzigzag(gt_get_varint(&cursor));
+        predictor->last_end = event->end = start + gt_get_varint(&cursor);
         event->start = start;
         cursor.overrun |= event->end < start;
         if (gt_unlikely(cursor.overrun))

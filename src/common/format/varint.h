@@ -70,25 +70,6 @@ GT_INLINE uint64_t gt_get_varint(struct gt_cursor *cursor)
     return 0;
 }
 
-/*
- * The same, for numbers whose length cannot be foreseen, such as times. One of up to four bytes
- * takes no branch.
- */
-GT_INLINE uint64_t gt_get_erratic_varint(struct gt_cursor *cursor)
-{
-    const uint32_t high_bits = 0x80808080;
-    uint32_t word = high_bits;
-    if (gt_likely(cursor->end - cursor->at >= (ptrdiff_t)sizeof word))
-        memcpy(&word, cursor->at, sizeof word);
-    uint32_t last_bytes = ~word & high_bits;
-    if (gt_unlikely(!last_bytes))
-        return gt_get_varint(cursor);
-    cursor->at += (unsigned)__builtin_ctz(last_bytes) / 8 + 1;
-    word &= (last_bytes ^ (last_bytes - 1)) & ~high_bits;
-    word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
-    return (word & 0x3fff) | (word >> 16) << 14;
-}
-
 /* Steps over size bytes and returns a cursor on them. */
 static inline struct gt_cursor gt_get_span(struct gt_cursor *cursor, uint64_t size)
 {

@@ -7,7 +7,9 @@
 
 #include <sys/stat.h>
 
-/* Some five million events. The summary must not take longer because the run did. */
+/* A megabyte of timeline takes about 20 ms, and the summary must add little to any run. */
+static const uint64_t brief_bytes_for_any_run = 6 * GT_MIB;
+static const uint64_t brief_bytes_per_second = 128 * GT_KIB;
 static const uint64_t brief_limit_bytes = 24 * GT_MIB;
 static const size_t brief_limit_ranks = 256;
 
@@ -86,7 +88,8 @@ static bool is_short_enough_for_summary(const struct gt_run *run)
         if (stat(rank->timeline_path, &status) == 0)
             bytes += (uint64_t)status.st_size;
     }
-    return bytes <= brief_limit_bytes;
+    uint64_t earned = gt_wall_ns(run->ranks.items) / GT_SECOND * brief_bytes_per_second;
+    return bytes <= gt_min(brief_bytes_for_any_run + earned, brief_limit_bytes);
 }
 
 void gt_check_timelines(struct gt_run *run)

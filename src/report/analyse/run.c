@@ -4,8 +4,10 @@
 
 void gt_add_note(struct gt_run *run, struct gt_note note)
 {
-    GT_EACH (earlier, &run->notes)
-        if (gt_same(earlier->text, note.text))
+    /* Each of many thousand ranks may have a note of its own. */
+    const size_t most_compared = 256;
+    for (size_t i = gt_excess(run->notes.count, most_compared); i < run->notes.count; i++)
+        if (gt_same(run->notes.items[i].text, note.text))
             return;
     gt_vec_add(&run->notes, note);
 }

@@ -22,11 +22,11 @@ struct visits {
     uint64_t count;
     uint64_t first_ns;
     uint64_t last_ns;
-    uint64_t stamp; /* the latest call that was under it */
     double gap_sum; /* these two leave out the first gap, which may be warm-up */
     double gap_squares;
     uint64_t inclusive_ns;
-    uint64_t held_ns; /* in its calls and between them, which needs no samples */
+    uint64_t held_ns;   /* in its calls and between them, which needs no samples */
+    uint64_t stayed_ns; /* not yet in held_ns, here or above: while calls stayed under it */
 };
 
 struct finder {
@@ -36,6 +36,7 @@ struct finder {
     struct gt_steps *steps;
     uint32_t site; /* the path whose visits start the steps */
     uint64_t began_ns;
+    uint32_t last_call;
     uint64_t last_call_end_ns;
 };
 
@@ -94,12 +95,13 @@ static void replay(struct finder *finder, void (*take)(struct finder *, const st
 {
     const struct gt_rank *rank = finder->rank;
     struct gt_replay replay;
-    struct gt_event event;
+    struct gt_event events[128];
     gt_replay_open(&replay, rank);
-    while (gt_replay_next(&replay, &event))
-        if (event.thread == rank->data.totals.overall.lead_thread &&
-            event.start - rank->window_from_ns <= gt_wall_ns(rank))
-            take(finder, &event);
+    for (size_t count; (count = gt_replay_read(&replay, events, GT_COUNT(events))) > 0;)
+        for (const struct gt_event *event = events; event < events + count; event++)
+            if (event->thread == rank->data.totals.overall.lead_thread &&
+                event->start - rank->window_from_ns <= gt_wall_ns(rank))
+                take(finder, event);
     gt_replay_close(&replay);
 }
 
@@ -135,35 +137,42 @@ static void time_mark(struct finder *finder, const struct gt_event *event)
     }
 }
 
+static void visit(struct finder *finder, uint64_t id, const struct gt_event *call)
+{
+    struct visits *visits = &finder->visits.items[id];
+    visits->held_ns += call->end - call->start;
+    if (id == finder->site && visits->count)
+        add_step(finder->steps, visits->last_ns, call->start);
+    double gap = visits->count >= 2 ? (double)gt_excess(call->start, visits->last_ns) : 0;
+    visits->gap_sum += gap;
+    visits->gap_squares += gap * gap;
+    if (visits->count++ == 0)
+        visits->first_ns = call->start;
+    visits->last_ns = call->start;
+}
+
 /*
  * A path is visited anew unless the previous call was under it too. The same call twice in a row
  * is a new visit of the call itself.
  */
 static void count_visits(struct finder *finder, const struct gt_event *event)
 {
-    if (event->kind != GT_EVENT_CALL || (event->details.flags & (GT_NESTED | GT_EMPTY_POLL)))
+    const struct gt_path *paths = gt_path_of(finder->rank, 0);
+    if (event->kind != GT_EVENT_CALL || (event->details.flags & (GT_NESTED | GT_EMPTY_POLL)) ||
+        paths[event->path].state == GT_STARTUP)
         return;
-    if (gt_path_of(finder->rank, event->path)->state == GT_STARTUP)
-        return;
-    struct visits *all = finder->visits.items;
-    uint64_t previous = all[0].stamp++;
-    bool repeats_call = previous && all[event->path].stamp == previous;
-    for (uint64_t id = event->path; id; id = gt_path_of(finder->rank, id)->parent) {
-        struct visits *visits = &all[id];
-        bool is_new = !previous || visits->stamp != previous || (repeats_call && id == event->path);
-        visits->held_ns += gt_excess(event->end, is_new ? event->start : finder->last_call_end_ns);
-        if (is_new) {
-            if (id == finder->site && visits->count)
-                add_step(finder->steps, visits->last_ns, event->start);
-            double gap = visits->count >= 2 ? (double)gt_excess(event->start, visits->last_ns) : 0;
-            visits->gap_sum += gap;
-            visits->gap_squares += gap * gap;
-            if (visits->count++ == 0)
-                visits->first_ns = event->start;
-            visits->last_ns = event->start;
+    uint64_t id = event->path;
+    uint64_t other = finder->last_call == id ? paths[id].parent : finder->last_call;
+    while (id != other) {
+        if (other > id) {
+            other = paths[other].parent;
+        } else {
+            visit(finder, id, event);
+            id = paths[id].parent;
         }
-        visits->stamp = all[0].stamp;
     }
+    finder->visits.items[id].stayed_ns += gt_excess(event->end, finder->last_call_end_ns);
+    finder->last_call = event->path;
     finder->last_call_end_ns = event->end;
 }
 
@@ -243,16 +252,19 @@ static void time_call_site(struct finder *finder)
     const struct gt_rank *rank = finder->rank;
     gt_vec_resize(&finder->visits, rank->paths.count);
     struct visits *all = finder->visits.items;
+    replay(finder, count_visits);
     for (size_t id = rank->paths.count - 1; id > 0; id--) {
         struct gt_times times = gt_path_times(rank, id);
         all[id].inclusive_ns += gt_times_total(&times) - times.state_ns[GT_STARTUP];
         all[gt_path_of(rank, id)->parent].inclusive_ns += all[id].inclusive_ns;
+        all[id].held_ns += all[id].stayed_ns;
+        all[gt_path_of(rank, id)->parent].stayed_ns += all[id].stayed_ns;
     }
-    replay(finder, count_visits);
     choose_site(finder);
     if (!finder->site)
         return;
     memset(all, 0, finder->visits.count * sizeof *all);
+    finder->last_call = 0;
     replay(finder, count_visits);
     /* The last visit has no next one to be timed against, but it is a step. */
     finder->steps->count++;
