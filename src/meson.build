@@ -43,6 +43,7 @@ preload_sources = files(
   'preload/probe/mpi/foreign.c',
   'preload/probe/mpi/intercept.c',
   'preload/probe/mpi/life_cycle.c',
+  'preload/probe/mpi/pcontrol.c',
   'preload/probe/mpi/point_to_point.c',
   'preload/probe/mpi/requests.c',
   'preload/probe/mpi/wrappers.c',
@@ -75,6 +76,7 @@ preload_sources = files(
   'preload/record/unwind/libunwind.c',
   'preload/record/unwind/tables.c',
   'preload/record/usage.c',
+  'preload/record/window.c',
   'preload/record/writer.c',
 )
 
@@ -120,6 +122,7 @@ report_sources = files(
   'report/analyse/folder.c',
   'report/analyse/hidden.c',
   'report/analyse/hot_spots.c',
+  'report/analyse/kept.c',
   'report/analyse/load.c',
   'report/analyse/match/channels.c',
   'report/analyse/match/feed.c',

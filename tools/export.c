@@ -86,6 +86,7 @@ static int export(int count, char **arguments)
     static struct settings settings;
     static struct gt_run run;
     settings.request = gt_whole_run();
+    settings.request.takes_part = true;
     char **operands = gt_parse_flags(&gt_export_command, count, arguments, &settings);
     const struct gt_export_format *format =
         settings.format ? settings.format : format_of(settings.path);

@@ -7,20 +7,7 @@
 
 static const char *parse_time(const char *text, uint64_t *ns)
 {
-    static const struct {
-        const char *names;
-        uint64_t ns;
-    } units[] = {
-        { "s", GT_SECOND },          { "ms", GT_MILLISECOND },  { "us", GT_MICROSECOND },
-        { "m min", 60 * GT_SECOND }, { "h", 3600 * GT_SECOND },
-    };
-    for (size_t i = 0; i < GT_COUNT(units); i++) {
-        const char *unit = gt_parse_scaled(text, units[i].ns, ns);
-        if (unit && *ns < INT64_MAX &&
-            (!*unit || gt_matches(unit + strspn(unit, " "), units[i].names)))
-            return NULL;
-    }
-    return "seconds into the run, such as 1.5 or 200ms";
+    return gt_parse_time(text, ns) ? NULL : "seconds into the run, such as 1.5 or 200ms";
 }
 
 static const char *set_from(const struct gt_flag *flag, const char *value, void *request)

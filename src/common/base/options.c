@@ -82,6 +82,53 @@ static bool parse_rate(const char *text, void *field)
     return true;
 }
 
+bool gt_parse_time(const char *text, uint64_t *ns)
+{
+    static const struct {
+        const char *names;
+        uint64_t ns;
+    } units[] = {
+        { "s", GT_SECOND },          { "ms", GT_MILLISECOND },  { "us", GT_MICROSECOND },
+        { "m min", 60 * GT_SECOND }, { "h", 3600 * GT_SECOND },
+    };
+    for (size_t i = 0; i < GT_COUNT(units); i++) {
+        const char *unit = gt_parse_scaled(text, units[i].ns, ns);
+        if (unit && *ns < INT64_MAX &&
+            (!*unit || gt_matches(unit + strspn(unit, " "), units[i].names)))
+            return true;
+    }
+    return false;
+}
+
+/* A blank end is left as it is. */
+static bool parse_window_end(const char *text, size_t length, uint64_t *ns)
+{
+    char word[64];
+    for (; length && *text == ' '; length--)
+        text++;
+    while (length && text[length - 1] == ' ')
+        length--;
+    return !length ||
+           (gt_format(word, sizeof word, "%.*s", (int)length, text) && gt_parse_time(word, ns));
+}
+
+static bool parse_window(const char *text, void *field)
+{
+    struct gt_window_setting window = { GT_WINDOW_TIMED, 0, UINT64_MAX };
+    const char *dots = strstr(text, "..");
+    if (is_word(text, "api"))
+        window.kind = GT_WINDOW_API;
+    else if (is_word(text, "all"))
+        window.kind = GT_WINDOW_WHOLE;
+    else if (!dots || gt_same(text, "..") || dots[2] == '.' ||
+             !parse_window_end(text, (size_t)(dots - text), &window.from_ns) ||
+             !parse_window_end(dots + 2, strlen(dots + 2), &window.to_ns) ||
+             window.from_ns >= window.to_ns)
+        return false;
+    *(struct gt_window_setting *)field = window;
+    return true;
+}
+
 #define FIELD(member) offsetof(struct gt_config, member)
 
 const struct gt_option gt_options[] = {
@@ -117,6 +164,15 @@ const struct gt_option gt_options[] = {
       .help = "cap on one rank's timeline; auto is 256M, less where the job would pass 16G",
       .parse = parse_size,
       .offset = FIELD(max_bytes) },
+    { .flag = "window",
+      .variable = "GPUTRACE_WINDOW",
+      .placeholder = "WHEN",
+      .fallback = "all",
+      .accepted = "a stretch of the run such as 60s..90s or 5m.., or api or all",
+      .help = "when the timeline is kept: 60s..90s, or api for between cudaProfilerStart and Stop "
+              "or MPI_Pcontrol(1) and (0); totals always cover the whole run",
+      .parse = parse_window,
+      .offset = FIELD(window) },
     { .flag = "sample-hz",
       .variable = "GPUTRACE_SAMPLE_HZ",
       .placeholder = "RATE",

@@ -12,11 +12,24 @@ enum gt_mode {
     GT_MODE_PROFILE,
 };
 
+enum gt_window_kind {
+    GT_WINDOW_WHOLE,
+    GT_WINDOW_TIMED,
+    GT_WINDOW_API,
+};
+
+struct gt_window_setting {
+    enum gt_window_kind kind;
+    uint64_t from_ns;
+    uint64_t to_ns; /* UINT64_MAX for the end */
+};
+
 struct gt_config {
     char runs_dir[PATH_MAX];
     enum gt_mode mode;
     bool summary;
     uint64_t max_bytes; /* GT_SIZE_AUTOMATIC unless the user chose */
+    struct gt_window_setting window;
     uint64_t sample_hz;
     bool call_paths;
     char cupti[PATH_MAX];
@@ -37,6 +50,9 @@ struct gt_option {
 
 /* Ends with a row whose flag is NULL. */
 extern const struct gt_option gt_options[];
+
+/* Seconds, or a number with a unit: "1.5", "200ms", "2 min". */
+bool gt_parse_time(const char *text, uint64_t *ns);
 
 void gt_config_defaults(struct gt_config *config);
 /* Returns false and leaves the setting alone if text is not an accepted value. */

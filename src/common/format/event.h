@@ -18,7 +18,8 @@ enum gt_event_kind {
     /* The thread is in path, a call or else the root, from start until at least end. Of the host
      * time before start, it spent the last `received` nanoseconds off its core. */
     GT_EVENT_PROGRESS,
-    /* The thread is in the marked phase path. serial is the path of its open call, or 0. */
+    /* The thread is in the marked phase path. serial is the path of its open call, or 0. count is
+     * 1 where the timeline goes on after a pause. */
     GT_EVENT_CONTEXT,
     /* GPU work is about to be submitted. serial is the correlation id. */
     GT_EVENT_LAUNCH,

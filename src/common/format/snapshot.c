@@ -24,13 +24,13 @@ struct section {
 
 /* What changes least comes first, so that its blocks need not be written again. */
 static const struct section sections[] = {
-    { 2, TABLE(names.modules) },    { 3, TABLE(names.paths) },    { 4, TABLE(devices) },
-    { 12, TABLE(visible_devices) }, { 13, TABLE(device_code) },   { 14, SINGLE(cuda) },
-    { 22, TABLE(outputs) },         { 24, TABLE(communicators) }, { 15, TABLE(totals.work) },
-    { 16, TABLE(totals.remarks) },  { 5, TABLE(totals.paths) },   { 6, TABLE(totals.waits) },
-    { 7, TABLE(totals.messages) },  { 8, TABLE(totals.slices) },  { 20, SINGLE(usage) },
-    { 21, TABLE(sleeps) },          { 23, TABLE(awaited) },       { 9, TABLE(threads) },
-    { 10, SINGLE(totals.overall) }, { 11, SINGLE(process) },
+    { 2, TABLE(names.modules) },    { 3, TABLE(names.paths) },      { 4, TABLE(devices) },
+    { 12, TABLE(visible_devices) }, { 13, TABLE(device_code) },     { 14, SINGLE(cuda) },
+    { 22, TABLE(outputs) },         { 24, TABLE(communicators) },   { 15, TABLE(totals.work) },
+    { 16, TABLE(totals.remarks) },  { 25, TABLE(windows) },         { 5, TABLE(totals.paths) },
+    { 6, TABLE(totals.waits) },     { 7, TABLE(totals.messages) },  { 8, TABLE(totals.slices) },
+    { 20, SINGLE(usage) },          { 21, TABLE(sleeps) },          { 23, TABLE(awaited) },
+    { 9, TABLE(threads) },          { 10, SINGLE(totals.overall) }, { 11, SINGLE(process) },
 };
 
 static any_rows rows_of(const struct gt_snapshot *snapshot, const struct section *section)

@@ -202,6 +202,7 @@ enum gt_timeline_end {
     GT_TIMELINE_NOT_KEPT,
     GT_TIMELINE_CAPPED,
     GT_TIMELINE_DISK_FAILED,
+    GT_TIMELINE_WINDOWED,
 };
 
 enum gt_answer {
@@ -335,12 +336,22 @@ struct gt_comm_row {
 
 typedef GT_VEC(struct gt_comm_row) gt_comm_rows;
 
+/* Later than any time in a run. */
+#define GT_NEVER (UINT64_C(1) << 62)
+
+/* A stretch for which GPUTRACE_WINDOW had the timeline kept. The timeline may hold more. */
+struct gt_kept_window {
+    uint64_t from_ns;
+    uint64_t to_ns;
+};
+
 struct gt_snapshot {
     struct gt_process process;
     struct gt_names names;
     struct gt_totals totals;
     GT_VEC(struct gt_thread_row) threads;
-    GT_VEC(struct gt_device) devices; /* those that it used */
+    GT_VEC(struct gt_kept_window) windows; /* ascending */
+    GT_VEC(struct gt_device) devices;      /* those that it used */
     GT_VEC(struct gt_device) visible_devices;
     GT_VEC(struct gt_device_code) device_code;
     struct gt_cuda cuda;

@@ -4,6 +4,7 @@
 #include "preload/record/absence.h"
 #include "preload/record/gpu_work.h"
 #include "preload/record/timeline.h"
+#include "preload/record/window.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -28,6 +29,8 @@ static struct gt_fold fold;
 static GT_VEC(struct gt_thread *) threads;
 static struct gt_thread *lead; /* NULL once it has ended */
 static uint16_t next_index;
+static bool is_paused;      /* outside GPUTRACE_WINDOW */
+static bool follows_pause;  /* the next chunk does */
 static bool has_spare_core; /* without one, waking the fold thread only adds two context switches */
 static _Atomic bool main_has_ended;
 static _Atomic uint64_t reading_interval;
@@ -67,17 +70,19 @@ static GT_COLD void begin_chunk(uint64_t time)
                                     .thread = thread->index,
                                     .path = thread->drained.mark,
                                     .serial = thread->drained.open_call,
+                                    .details.count = follows_pause,
                                     .details.flags = thread == lead ? GT_LEADS : 0 };
         bool says_something = context.path || context.serial || thread == lead;
         if (says_something && gt_timeline_has_room())
             gt_chunk_put(&gt_timeline.chunk, &context);
     }
+    follows_pause = false;
 }
 
 /* Begins a chunk if need be, and returns how many events may be emitted at once. */
 static size_t make_room(void)
 {
-    if (!gt_timeline_has_room() && gt_timeline.is_kept)
+    if (!gt_timeline_has_room() && gt_timeline.is_kept && !is_paused)
         begin_chunk(fold.known_until);
     return gt_timeline_has_room() ? gt_timeline_room() : SIZE_MAX;
 }
@@ -223,6 +228,14 @@ static uint32_t head_of(const struct gt_lane *lane)
     return atomic_load_explicit(&lane->head, memory_order_acquire);
 }
 
+static void follow_window(uint64_t now_ns)
+{
+    is_paused = !gt_window_is_near(fold.sweep.totals.overall.wall_ns, now_ns);
+    follows_pause |= is_paused;
+    if (is_paused)
+        gt_timeline_end_chunk();
+}
+
 /*
  * The heads are read in the reverse of the order in which the lanes are drained. So the fold has
  * seen the launch of every record, and every launch that could overlap the lead thread's events.
@@ -231,7 +244,7 @@ static void drain_all(void)
 {
     uint32_t gpu_head = head_of(&gt_gpu_lane);
     uint32_t lead_head = lead ? head_of(&lead->lane) : 0;
-    gt_timebase_calibrate(&timebase);
+    follow_window(gt_timebase_ns(&timebase, gt_timebase_calibrate(&timebase)));
     reading_interval = gt_timebase_ticks_in(&timebase, reading_interval_ns);
     GT_EACH (thread, &threads)
         if (*thread != lead)
@@ -322,6 +335,7 @@ bool gt_drain_checkpoint(bool is_final, struct gt_snapshot *snapshot)
     advance_to_now(snapshot);
     gt_timeline_end_chunk();
     gt_timeline_describe(&snapshot->process);
+    gt_window_describe(snapshot);
     bool has_view = gt_fold_view(&fold, is_final, &view);
     unlock_drain();
     snapshot->totals = view.totals;
@@ -400,6 +414,25 @@ void gt_drain_lead(struct gt_thread *thread)
     if (thread != lead)
         change_lead(thread);
     unlock_drain();
+}
+
+void gt_switch_window(bool is_on)
+{
+    if (!gt_is_recording() || !gt_window_follows_program())
+        return;
+    int saved_errno = errno;
+    lock_drain();
+    drain_all();
+    uint64_t now_ns = gt_timebase_ns(&timebase, gt_ticks());
+    /* With the lead thread's time told up to now, only GPU work can keep the timeline going. */
+    if (lead && lead == gt_current_thread) {
+        struct gt_thread_row row = observe(lead);
+        note_progress(&row, now_ns, 0);
+    }
+    gt_window_switch(is_on, now_ns);
+    follow_window(now_ns);
+    unlock_drain();
+    errno = saved_errno;
 }
 
 bool gt_main_thread_has_ended(void)

@@ -8,6 +8,7 @@
 #include "preload/record/task.h"
 #include "preload/record/timeline.h"
 #include "preload/record/usage.h"
+#include "preload/record/window.h"
 #include "preload/record/writer.h"
 
 #include <errno.h>
@@ -171,6 +172,7 @@ bool gt_recorder_start(const struct gt_recorder_setup *setup, struct gt_error *e
         return false;
     note_identity(setup);
     gt_timeline_start(with_timeline, setup->process.origin_real_ns);
+    gt_window_start(&config->window);
     gt_timeline_set_cap(gt_config_timeline_cap(config, setup->process.world_size));
     gt_call_paths_start(config->call_paths);
     gt_modules_refresh();

@@ -89,6 +89,15 @@ static const char *idle_lead_thread(const struct gt_rank *rank)
     return "the main thread, whose time is shown, made under a tenth of the calls";
 }
 
+static const char *windowed_timeline(const struct gt_rank *rank)
+{
+    if (rank->data.process.timeline_end != GT_TIMELINE_WINDOWED)
+        return NULL;
+    return rank->data.process.timeline_chunks
+               ? "the timeline is of GPUTRACE_WINDOW only; the totals are of the whole run"
+               : "GPUTRACE_WINDOW never began, so there is no timeline; the totals are exact";
+}
+
 static const char *full_tables(const struct gt_rank *rank)
 {
     return rank->data.process.merged_paths
@@ -184,8 +193,9 @@ static void note_missing_lines(struct gt_run *run)
 void gt_note_caveats(struct gt_run *run)
 {
     static const char *(*const troubles[])(const struct gt_rank *) = {
-        unfinished,       untraced_gpu,     untraced_mpi, unfinished_kernel, lost_gpu_records,
-        estimated_states, idle_lead_thread, full_tables,  untraced_threads,  lost_samples,
+        unfinished,       untraced_gpu,     untraced_mpi,      unfinished_kernel,
+        lost_gpu_records, estimated_states, idle_lead_thread,  full_tables,
+        untraced_threads, lost_samples,     windowed_timeline,
     };
     note_missing_ranks(run);
     for (size_t i = 0; i < GT_COUNT(troubles); i++)

@@ -2,6 +2,7 @@
 
 #include "common/fold/fold.h"
 #include "report/analyse/clocks.h"
+#include "report/analyse/kept.h"
 #include "report/analyse/parallel.h"
 #include "report/analyse/stages.h"
 
@@ -71,6 +72,12 @@ static void check_timeline(void *context, size_t index)
     /* Totals are written first, so a rank that died just then lacks its last chunks. */
     bool is_cut = !process->complete && found == reader.sequence && found && !reader.damaged;
     rank->timeline_is_whole = has_all && process->timeline_end == GT_TIMELINE_WHOLE;
+    rank->timeline_is_unbroken = has_all || is_cut;
+    if (found)
+        rank->timeline_until_ns = rank->timeline_is_whole ? GT_NEVER
+                                  : process->timeline_stop_ns
+                                      ? gt_min(process->timeline_stop_ns, gt_wall_ns(rank))
+                                      : gt_wall_ns(rank);
     if (!has_all && !is_cut && process->timeline_end != GT_TIMELINE_DISK_FAILED)
         checks->problems.items[index] = gt_stringf(
             "%s: %s of %s missing or damaged; the totals are exact",
@@ -155,27 +162,28 @@ struct gt_totals gt_fold_window(const struct gt_rank *rank, struct gt_window win
     return totals;
 }
 
-static bool explain_missing_timeline(const struct gt_run *run, const struct gt_rank *rank,
-                                     struct gt_error *error)
+static bool lack_timeline(struct gt_run *run, const struct gt_rank *rank, struct gt_error *error)
 {
-    static const char *const causes[] = {
-        [GT_TIMELINE_WHOLE] = "has lost part of its timeline",
-        [GT_TIMELINE_NOT_KEPT] = "has totals only; run again with GPUTRACE_MODE=trace",
-        [GT_TIMELINE_CAPPED] = "reached the size cap; run again with a larger GPUTRACE_MAX_SIZE",
-        [GT_TIMELINE_DISK_FAILED] = "could not write all of its timeline",
-    };
-    uint64_t end = rank->data.process.timeline_end;
-    return gt_fail(error, "%s: --from and --to need a whole timeline, and %s %s", run->path,
-                   gt_rank_list(&rank->data.process.rank, 1), causes[end % GT_COUNT(causes)]);
+    if (!run->request->takes_part)
+        return gt_fail(
+            error, "%s: --from and --to need a timeline of all the time between, and %s %s",
+            run->path, gt_rank_list(&rank->data.process.rank, 1), gt_explain_timeline(run, rank));
+    run->is_window = false;
+    gt_add_note(run, (struct gt_note){ .text = "The timeline lacks part of --from to --to, so the "
+                                               "totals are those of the whole run" });
+    return true;
 }
 
 static void narrow_rank(void *context, size_t index)
 {
     const struct gt_run *run = context;
     struct gt_rank *rank = &run->ranks.items[index];
-    int64_t from_ns = gt_rank_time(run, rank, run->from_ns);
+    struct gt_kept_window part = { run->from_ns, run->to_ns };
+    if (!rank->timeline_is_whole)
+        gt_covers_window(run, rank, &part);
+    int64_t from_ns = gt_rank_time(run, rank, part.from_ns);
     struct gt_window window = { .from_ns = from_ns > 0 ? from_ns : 0,
-                                .to_ns = gt_rank_time(run, rank, run->to_ns),
+                                .to_ns = gt_rank_time(run, rank, part.to_ns),
                                 .slice_ns = 64 * GT_MICROSECOND };
     struct gt_totals totals = gt_fold_window(rank, window);
     /* CPU time is known only for the whole run, so its mean rate is kept. */
@@ -201,9 +209,10 @@ bool gt_apply_window(struct gt_run *run, struct gt_error *error)
                        "%s: the run ends after %s, so the window is empty; choose an "
                        "earlier --from",
                        run->path, gt_duration(end_ns));
+    struct gt_kept_window part;
     GT_EACH (rank, &run->ranks)
-        if (!rank->timeline_is_whole)
-            return explain_missing_timeline(run, rank, error);
+        if (!rank->timeline_is_whole && !gt_covers_window(run, rank, &part))
+            return lack_timeline(run, rank, error);
     gt_in_parallel(run->ranks.count, narrow_rank, run);
     return true;
 }

@@ -146,6 +146,8 @@ struct gt_rank {
     const char *timeline_path;
     bool is_selected;
     bool timeline_is_whole;
+    bool timeline_is_unbroken;  /* no chunk is missing before its last */
+    uint64_t timeline_until_ns; /* where it ends, in the rank's own time */
     size_t clock;
     double start_ns;         /* of the rank, on its clock since the run began */
     uint64_t window_from_ns; /* where its totals begin, in its own time */
@@ -205,6 +207,7 @@ struct gt_request {
     GT_VEC(struct gt_rank_span) ranks;
     const char *phase;
     GT_VEC(struct gt_what_if) what_ifs;
+    bool takes_part;   /* from and to may reach past the timeline; the totals are then the run's */
     bool is_brief;     /* long timelines are left unread */
     bool awaits_ranks; /* gives ranks that are still exiting a moment */
 };

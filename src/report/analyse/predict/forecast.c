@@ -75,6 +75,8 @@ static const char *choose_stretch(const struct gt_run *run, struct gt_simulation
     GT_EACH (rank, &run->ranks) {
         if (rank->data.process.timeline_end == GT_TIMELINE_NOT_KEPT)
             return "the run has totals only; run it again with GPUTRACE_MODE=trace";
+        if (rank->data.windows.count)
+            return "a replay needs the timeline from its start; run again without GPUTRACE_WINDOW";
         if (rank_events < gt_min(least_rank_events, events_in(rank)))
             return "a run with this many ranks is replayed only for --what-if";
         uint64_t reach_ns = reach_of(rank, rank_events);

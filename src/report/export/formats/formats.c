@@ -1,5 +1,6 @@
 #include "report/export/formats/formats.h"
 
+#include "report/analyse/kept.h"
 #include "report/export/stream/stream.h"
 #include "report/export/terminal.h"
 
@@ -51,6 +52,17 @@ static bool can_export(const struct gt_export_format *format, const struct gt_ru
     return !format->needs_timeline || gt_has_timeline(run, error);
 }
 
+static void tell_what_is_missing(const struct gt_run *run)
+{
+    GT_EACH (rank, &run->ranks) {
+        if (rank->data.process.timeline_end != GT_TIMELINE_WHOLE) {
+            gt_complain(gt_stringf("%s %s", gt_rank_list(&rank->data.process.rank, 1),
+                                   gt_explain_timeline(run, rank)));
+            return;
+        }
+    }
+}
+
 bool gt_export(const struct gt_export_format *format, const char *path, struct gt_run *run)
 {
     struct gt_error error;
@@ -66,6 +78,7 @@ bool gt_export(const struct gt_export_format *format, const char *path, struct g
         return false;
     if (!gt_write_output(path, format->is_text, format->write, run))
         return false;
+    tell_what_is_missing(run);
     const char *what = *exported ? gt_stringf("%s to ", gt_counted(*exported, "range")) : "";
     if (!gt_same(path, "-"))
         gt_complain(gt_stringf("wrote %s%s; %s", what, path, format->next));

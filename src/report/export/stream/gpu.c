@@ -26,7 +26,7 @@ static void tie_to_launch(struct gt_gpu_lanes *gpu, struct gt_span *work)
     const struct gt_launch_site *site =
         place < gpu->launches.count ? &gpu->launches.items[place] : NULL;
     if (!site || !site->lane || site->correlation != work->serial ||
-        site->ns < gpu->source->from_ns || site->ns >= gpu->source->to_ns)
+        !gt_source_shows(gpu->source, site->ns))
         return;
     gt_source_announce(gpu->source, site->lane);
     work->launch_lane = site->lane;

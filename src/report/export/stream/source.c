@@ -100,19 +100,44 @@ uint64_t gt_source_time(const struct gt_source *source, uint64_t rank_ns)
     return gt_run_time(source->run, source->rank, rank_ns);
 }
 
+const struct gt_kept_window *gt_source_window(const struct gt_source *source, uint64_t ns)
+{
+    size_t low = 0;
+    for (size_t high = source->windows.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (source->windows.items[middle].to_ns > ns)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < source->windows.count ? &source->windows.items[low] : NULL;
+}
+
+bool gt_source_shows(const struct gt_source *source, uint64_t ns)
+{
+    const struct gt_kept_window *window = gt_source_window(source, ns);
+    return window && window->from_ns <= ns;
+}
+
 bool gt_source_clip(const struct gt_source *source, struct gt_span *span)
 {
-    if (span->start_ns >= source->to_ns)
+    const struct gt_kept_window *window = gt_source_window(source, span->start_ns);
+    if (!window)
         return false;
-    if (span->start_ns < source->from_ns) {
-        if (span->end_ns <= source->from_ns)
+    if (span->start_ns < window->from_ns) {
+        if (span->end_ns <= window->from_ns)
             return false;
-        span->start_ns = source->from_ns;
+        span->start_ns = window->from_ns;
         span->details.count = 0;
         span->details.flags &= GT_NESTED | GT_NUMBERED;
         span->bytes_sent = span->bytes_received = span->message_count = 0;
     }
-    span->end_ns = gt_min(span->end_ns, source->to_ns);
+    if (span->end_ns > window->to_ns) {
+        window = gt_source_window(source, span->end_ns - 1);
+        if (!window || window->from_ns >= span->end_ns)
+            span->end_ns =
+                (window ? window : source->windows.items + source->windows.count)[-1].to_ns;
+    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* What the parts of the stream share while they read one rank. */
 #pragma once
 
+#include "report/analyse/kept.h"
 #include "report/export/stream/stream.h"
 
 struct gt_span_name {
@@ -18,6 +19,7 @@ struct gt_source {
     struct gt_map lanes;
     struct gt_map name_ids; /* each plus one */
     const struct gt_rank *rank;
+    gt_kept_windows windows; /* where the rank has a timeline, within from_ns and to_ns */
     GT_VEC(struct gt_span_name) path_names;
 };
 
@@ -33,7 +35,10 @@ uint64_t gt_source_time(const struct gt_source *source, uint64_t rank_ns);
 /* A span with the event's times, path and details. */
 struct gt_span gt_source_span(struct gt_source *source, const struct gt_event *event,
                               struct gt_span_lane *lane);
-/* Cuts the span to the window. Returns whether any of it is there. */
+/* The first of the rank's windows that ends after ns, or NULL. */
+const struct gt_kept_window *gt_source_window(const struct gt_source *source, uint64_t ns);
+bool gt_source_shows(const struct gt_source *source, uint64_t ns);
+/* Cuts the span to the windows. Returns whether any of it is there. */
 bool gt_source_clip(const struct gt_source *source, struct gt_span *span);
 /* Passes on the part of the span that is in the window. */
 void gt_source_emit(struct gt_source *source, struct gt_span *span);

@@ -20,6 +20,7 @@ struct reader {
     struct gt_gpu_lanes gpu;
     struct gt_fold fold;
     struct gt_span state; /* so far */
+    uint64_t moved_ns;
     struct gt_span_name state_names[GT_STATE_COUNT];
     /* Samples are stored after the calls that they fell between, so a second reader runs ahead. */
     struct gt_replay samples;
@@ -30,14 +31,20 @@ struct reader {
 
 static void end_state(struct reader *reader)
 {
-    if (reader->state.end_ns > reader->state.start_ns)
-        gt_source_emit(&reader->source, &reader->state);
+    /* Only here is a span cut in pieces: nothing is known of the state between two windows. */
+    for (struct gt_span rest = reader->state; rest.start_ns < rest.end_ns;) {
+        const struct gt_kept_window *window = gt_source_window(&reader->source, rest.start_ns);
+        if (!window)
+            break;
+        struct gt_span piece = rest;
+        rest.start_ns = piece.end_ns = gt_min(rest.end_ns, window->to_ns);
+        gt_source_emit(&reader->source, &piece);
+    }
     reader->state.start_ns = reader->state.end_ns = 0;
 }
 
-static void take_charge(void *context, struct gt_work charged, enum gt_state state)
+static void add_state(struct reader *reader, struct gt_work charged, enum gt_state state)
 {
-    struct reader *reader = context;
     struct gt_span *span = &reader->state;
     if (state != span->state || !span->end_ns) {
         end_state(reader);
@@ -49,6 +56,23 @@ static void take_charge(void *context, struct gt_work charged, enum gt_state sta
         span->details.count = 1;
     }
     span->end_ns = gt_source_time(&reader->source, charged.end);
+}
+
+/* The rank could not know that it was waiting in MPI_Finalize, and took that for start-up. */
+static void take_charge(void *context, struct gt_work charged, enum gt_state state)
+{
+    struct reader *reader = context;
+    const struct gt_rank *rank = reader->source.rank;
+    uint64_t left_ns = gt_excess(rank->paths.items[charged.path].moved_ns, reader->moved_ns);
+    if (left_ns && state == GT_STARTUP && charged.end > rank->window_from_ns) {
+        struct gt_work wait = charged;
+        uint64_t from_ns = gt_max(charged.start, rank->window_from_ns);
+        charged.start = wait.end = gt_min(charged.end, from_ns + left_ns);
+        reader->moved_ns += wait.end - from_ns;
+        add_state(reader, wait, GT_COMMUNICATION);
+    }
+    if (charged.start < charged.end)
+        add_state(reader, charged, state);
 }
 
 static void find_sample(struct reader *reader)
@@ -70,7 +94,7 @@ static void tell_sample(struct reader *reader, const struct gt_event *event)
 {
     struct gt_source *source = &reader->source;
     uint64_t ns = gt_source_time(source, event->start);
-    if (!source->listener.on_sample || ns < source->from_ns || ns >= source->to_ns)
+    if (!source->listener.on_sample || !gt_source_shows(source, ns))
         return;
     struct gt_span_lane *lane = gt_thread_lane(&reader->threads, event->thread)->lane;
     gt_source_announce(source, lane);
@@ -122,6 +146,8 @@ static void begin_rank(struct reader *reader, const struct gt_rank *rank)
 {
     struct gt_source *source = &reader->source;
     source->rank = rank;
+    gt_vec_release(&source->windows);
+    source->windows = gt_kept_between(source->run, rank, source->from_ns, source->to_ns);
     source->path_names.count = 0;
     gt_vec_resize(&source->path_names, rank->data.names.paths.count);
     if (source->listener.on_rank)
@@ -132,6 +158,7 @@ static void begin_rank(struct reader *reader, const struct gt_rank *rank)
     };
     gt_replay_open(&reader->samples, rank);
     reader->has_sample = false;
+    reader->moved_ns = 0;
     if (reader->threads.shows_functions && rank->data.process.sample_period_ns)
         find_sample(reader);
 }
@@ -150,8 +177,9 @@ static void read_rank(struct reader *reader, const struct gt_rank *rank)
             double part = (double)replay.reader.offset / (double)replay.reader.file_size;
             gt_show_progress("ranks",
                              ((double)(rank - run->ranks.items) + part) / (double)run->ranks.count);
-            /* Nothing is known of the time in missing chunks, so it stays blank. */
-            if (replay.reader.sequence != ++chunk) {
+            /* Nothing is known of the time in missing chunks or a pause, so it stays blank. */
+            if (replay.reader.sequence != ++chunk ||
+                (event.kind == GT_EVENT_CONTEXT && event.details.count)) {
                 end_stretch(reader, true);
                 begin_stretch(reader, event.start);
             }
@@ -204,6 +232,19 @@ static void release_source(struct gt_source *source)
     gt_map_release(&source->lanes);
     gt_map_release(&source->name_ids);
     gt_vec_release(&source->path_names);
+    gt_vec_release(&source->windows);
+}
+
+/* Messages pair up by their order, which is known only to a timeline that has all from the start.
+ */
+bool gt_shows_messages(const struct gt_run *run)
+{
+    bool has_all = true;
+    GT_EACH (rank, &run->ranks)
+        has_all &= rank->timeline_is_unbroken &&
+                   rank->data.process.timeline_end != GT_TIMELINE_WINDOWED &&
+                   !rank->data.windows.count;
+    return has_all;
 }
 
 uint64_t gt_stream(const struct gt_run *run, uint64_t from_ns, uint64_t to_ns,
@@ -214,7 +255,7 @@ uint64_t gt_stream(const struct gt_run *run, uint64_t from_ns, uint64_t to_ns,
     struct reader reader = { .source = { .run = run,
                                          .listener = listener,
                                          .from_ns = from_ns,
-                                         .to_ns = is_open_ended ? INT64_MAX : to_ns } };
+                                         .to_ns = is_open_ended ? GT_NEVER : to_ns } };
     reader.gpu.source = &reader.source;
     gt_threads_init(&reader.threads, &reader.source);
     for (int state = 0; state < GT_STATE_COUNT; state++)
@@ -222,7 +263,7 @@ uint64_t gt_stream(const struct gt_run *run, uint64_t from_ns, uint64_t to_ns,
             gt_source_name(&reader.source, gt_string(gt_states[state].label));
     GT_EACH (rank, &run->ranks)
         read_rank(&reader, rank);
-    if (listener.on_flow && gt_can_match(run))
+    if (listener.on_flow && gt_shows_messages(run))
         gt_match(run, (struct gt_match_listener){ .on_message = take_message, .context = &reader });
     gt_end_progress();
     gt_threads_release(&reader.threads);
@@ -232,21 +273,21 @@ uint64_t gt_stream(const struct gt_run *run, uint64_t from_ns, uint64_t to_ns,
 
 bool gt_has_timeline(const struct gt_run *run, struct gt_error *error)
 {
-    bool was_kept = false;
+    size_t count = 0;
+    bool is_whole = true;
     GT_EACH (rank, &run->ranks) {
-        struct gt_replay replay;
-        struct gt_event event;
-        gt_replay_open(&replay, rank);
-        bool has_event = gt_replay_next(&replay, &event);
-        gt_replay_close(&replay);
-        if (has_event)
-            return true;
-        was_kept |= rank->data.process.timeline_end != GT_TIMELINE_NOT_KEPT;
+        gt_kept_windows kept = gt_kept_between(run, rank, run->from_ns, run->to_ns);
+        count += kept.count;
+        is_whole &= rank->timeline_is_whole;
+        gt_vec_release(&kept);
     }
-    return gt_fail(error, "%s: %s. `gputrace report` reads its totals, also as --json or --csv",
+    const struct gt_rank *first = run->ranks.items;
+    return count || is_whole ||
+           gt_fail(error,
+                   "%s: there is no timeline to export%s: %s %s. `gputrace report` has the totals, "
+                   "also as --json or --csv",
                    run->path,
-                   was_kept ? "its timelines are missing or empty; copy the whole folder, or run "
-                              "again with room for them (GPUTRACE_MAX_SIZE)"
-                            : "this run has totals only, and no timeline to export; run again with "
-                              "GPUTRACE_MODE=trace");
+                   run->request->from_ns || run->request->to_ns != UINT64_MAX ? " in that window"
+                                                                              : "",
+                   gt_rank_list(&first->data.process.rank, 1), gt_explain_timeline(run, first));
 }

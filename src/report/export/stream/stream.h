@@ -100,5 +100,7 @@ extern const char *const gt_span_kinds[GT_SPAN_KIND_COUNT];
 uint64_t gt_stream(const struct gt_run *run, uint64_t from_ns, uint64_t to_ns,
                    struct gt_stream_listener listener);
 
-/* Fails, with the cause and the way out, if no rank has a timeline. */
+/* Whether on_flow can be told of anything. */
+bool gt_shows_messages(const struct gt_run *run);
+/* Fails, with the cause and the way out, if no rank has a timeline in the window. */
 bool gt_has_timeline(const struct gt_run *run, struct gt_error *error);

@@ -46,7 +46,7 @@ static void tell_begins(struct gt_source *source, struct gt_thread_lane *thread)
 {
     for (; thread->begun_count < thread->open.count; thread->begun_count++) {
         struct gt_span span = thread->open.items[thread->begun_count].span;
-        span.end_ns = UINT64_MAX;
+        span.end_ns = GT_NEVER;
         gt_source_clip(source, &span);
         gt_source_announce(source, thread->lane);
         if (source->listener.on_begin)

@@ -12,8 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char first_current_release[] = "2025.3";
-
 static _Noreturn void become(const struct gt_nsys *nsys, const char *const *arguments)
 {
     const char *libraries = getenv("LD_LIBRARY_PATH");
@@ -137,7 +135,11 @@ bool gt_find_nsys(struct gt_nsys *nsys, const char *scratch, struct gt_error *er
     size_t length = strspn(version, "0123456789");
     length += version[length] == '.' ? 1 + strspn(version + length + 1, "0123456789") : 0;
     nsys->release = gt_substring(version, length);
-    nsys->is_current = strverscmp(nsys->release, first_current_release) >= 0;
     nsys->importer_folder = find_importer(nsys);
     return true;
+}
+
+bool gt_nsys_is_from(const struct gt_nsys *nsys, const char *release)
+{
+    return strverscmp(nsys->release, release) >= 0;
 }

@@ -7,13 +7,14 @@ struct gt_nsys {
     const char *program;
     const char *scratch;
     const char *release;         /* "2025.3" */
-    bool is_current;             /* known to take a replay */
     const char *importer_folder; /* NULL where it has no ImportNvtxt */
     const char *printed;         /* by the latest program */
 };
 
 /* From PATH. Fails with what to install. */
 bool gt_find_nsys(struct gt_nsys *nsys, const char *scratch, struct gt_error *error);
+/* Whether it is this release or a later one. */
+bool gt_nsys_is_from(const struct gt_nsys *nsys, const char *release);
 /*
  * Runs a program in the scratch folder and in a clean environment, since a report stores its
  * environment. It must exit with 0 and leave the file product, if one is named. expected_ns is for

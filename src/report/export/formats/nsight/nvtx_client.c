@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* NVTX's numbers for its tables and calls. */
 enum {
@@ -9,8 +11,10 @@ enum {
     CALLBACK_EXPORT = 1,
     VERSION_EXPORT = 3,
     MODULES = 7,
+    MODULE_CORE = 1,
     MODULE_CORE2 = 5,
     CALLS_IN_MODULE = 16,
+    NAME_THREAD = 14,
     REGISTER_STRING = 10,
     CREATE_DOMAIN = 12,
 
@@ -18,7 +22,6 @@ enum {
     PAYLOAD_COMPATIBILITY = 0x0104,
     PAYLOAD_CALLS = 63,
     REGISTER_SCHEMA = 0,
-    REGISTER_SCOPE = 12,
     SUBMIT_EVENT = 16,
 };
 
@@ -26,7 +29,6 @@ typedef void (*function)(void);
 
 static function calls[MODULES][CALLS_IN_MODULE];
 static function payload_calls[PAYLOAD_CALLS];
-static void *domain_handle;
 
 static const struct {
     uint32_t size;
@@ -101,10 +103,10 @@ static bool connect_payloads(int (*initialise)(void *module))
     } module = { VERSION, sizeof module, PAYLOAD_MODULE, PAYLOAD_COMPATIBILITY,
                  1,       &segment,      NULL,           types };
     return initialise && initialise(&module) && payload_calls[REGISTER_SCHEMA] &&
-           payload_calls[REGISTER_SCOPE] && payload_calls[SUBMIT_EVENT];
+           payload_calls[SUBMIT_EVENT];
 }
 
-bool gt_nvtx_connect(const char *domain, struct gt_error *error)
+bool gt_nvtx_connect(struct gt_error *error)
 {
     const char *path = getenv("NVTX_INJECTION64_PATH");
     void *tool = path ? dlopen(path, RTLD_LAZY) : NULL;
@@ -115,39 +117,33 @@ bool gt_nvtx_connect(const char *domain, struct gt_error *error)
         return gt_fail(error, "nsys did not attach to NVTX");
     if (!connect_payloads(dlsym(tool, "InitializeInjectionNvtxExtension")))
         return gt_fail(error, "this nsys takes no finished NVTX events");
-    domain_handle = ((void *(*)(const char *))calls[MODULE_CORE2][CREATE_DOMAIN])(domain);
     return true;
 }
 
-uint64_t gt_nvtx_string(const char *text)
+void gt_nvtx_name_thread(const char *name)
+{
+    if (calls[MODULE_CORE][NAME_THREAD])
+        ((void (*)(uint32_t, const char *))calls[MODULE_CORE][NAME_THREAD])(
+            (uint32_t)syscall(SYS_gettid), name);
+}
+
+void *gt_nvtx_domain(const char *name)
+{
+    return ((void *(*)(const char *))calls[MODULE_CORE2][CREATE_DOMAIN])(name);
+}
+
+uint64_t gt_nvtx_string(void *domain, const char *text)
 {
     return (uintptr_t)((void *(*)(void *, const char *))calls[MODULE_CORE2][REGISTER_STRING])(
-        domain_handle, text);
+        domain, text);
 }
 
-static uint64_t register_with(int call, const void *attributes)
-{
-    return ((uint64_t(*)(void *, const void *))payload_calls[call])(domain_handle, attributes);
-}
-
-uint64_t gt_nvtx_scope(uint64_t parent, const char *name)
-{
-    const struct {
-        size_t size;
-        const char *path;
-        uint64_t parent;
-        uint64_t id;
-    } scope = { sizeof scope, name, parent, 0 };
-    return register_with(REGISTER_SCOPE, &scope);
-}
-
-uint64_t gt_nvtx_schema(const char *name, const struct gt_nvtx_field *fields, size_t count,
-                        size_t size)
+uint64_t gt_nvtx_schema(void *domain, const struct gt_nvtx_field *fields, size_t count, size_t size)
 {
     enum {
         NAME_TO_SIZE = 0x7e,
         FIXED_SIZE = 1,
-        START_AND_END = 3 << 3,
+        PUSH_AND_POP = 2 << 3,
     };
     const struct {
         uint64_t given;
@@ -158,16 +154,16 @@ uint64_t gt_nvtx_schema(const char *name, const struct gt_nvtx_field *fields, si
         size_t count;
         size_t size;
         uint64_t unused[3];
-    } schema = { NAME_TO_SIZE, name, FIXED_SIZE, START_AND_END, fields, count, size, { 0 } };
-    return register_with(REGISTER_SCHEMA, &schema);
+    } schema = { NAME_TO_SIZE, "range", FIXED_SIZE, PUSH_AND_POP, fields, count, size, { 0 } };
+    return ((uint64_t(*)(void *, const void *))payload_calls[REGISTER_SCHEMA])(domain, &schema);
 }
 
-void gt_nvtx_submit(uint64_t schema, const void *payload, size_t size)
+void gt_nvtx_submit(void *domain, uint64_t schema, const void *payload, size_t size)
 {
     const struct {
         uint64_t schema;
         size_t size;
         const void *payload;
     } data = { schema, size, payload };
-    ((void (*)(void *, const void *, size_t))payload_calls[SUBMIT_EVENT])(domain_handle, &data, 1);
+    ((void (*)(void *, const void *, size_t))payload_calls[SUBMIT_EVENT])(domain, &data, 1);
 }

@@ -7,15 +7,11 @@
 #include "common/base/text.h"
 
 enum {
-    GT_NVTX_ROOT_SCOPE = 1,
-
     GT_NVTX_INT64 = 17,
     GT_NVTX_UINT64 = 18,
     GT_NVTX_COLOUR = 69,
-    GT_NVTX_SCOPE = 70,
     GT_NVTX_REGISTERED_STRING = 80,
 
-    GT_NVTX_HIDDEN = 1 << 9,
     GT_NVTX_MESSAGE = 1 << 10,
     GT_NVTX_BEGIN_TIME = 2 << 10 | 1 << 12,
     GT_NVTX_END_TIME = 2 << 10 | 2 << 12,
@@ -36,10 +32,12 @@ struct gt_nvtx_field {
 extern const void *const gt_nvtx_raw_clock;
 
 /* Fails if no tool is attached, or one that takes no finished events. */
-bool gt_nvtx_connect(const char *domain, struct gt_error *error);
-uint64_t gt_nvtx_string(const char *text);
-uint64_t gt_nvtx_scope(uint64_t parent, const char *name);
-/* The layout of a range with a start and an end. */
-uint64_t gt_nvtx_schema(const char *name, const struct gt_nvtx_field *fields, size_t count,
+bool gt_nvtx_connect(struct gt_error *error);
+void gt_nvtx_name_thread(const char *name);
+/* Strings and schemas hold in one domain only. */
+void *gt_nvtx_domain(const char *name);
+uint64_t gt_nvtx_string(void *domain, const char *text);
+/* The layout of a finished range, which belongs to the thread that submits it. */
+uint64_t gt_nvtx_schema(void *domain, const struct gt_nvtx_field *fields, size_t count,
                         size_t size);
-void gt_nvtx_submit(uint64_t schema, const void *payload, size_t size);
+void gt_nvtx_submit(void *domain, uint64_t schema, const void *payload, size_t size);

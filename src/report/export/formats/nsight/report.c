@@ -142,7 +142,7 @@ bool gt_write_nsight(const struct gt_output *output, void *context, struct gt_er
     struct gt_nsys nsys;
     if (!gt_find_nsys(&nsys, output->scratch, error))
         return false;
-    bool imports = !nsys.is_current && nsys.importer_folder;
+    bool imports = !gt_nsys_is_from(&nsys, "2025.3") && nsys.importer_folder;
     if (!(imports ? make_by_import : make_by_replay)(&nsys, context, error))
         return false;
     if (rename(gt_stringf("%s/report.nsys-rep", nsys.scratch), output->draft) != 0)

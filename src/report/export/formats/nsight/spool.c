@@ -11,19 +11,16 @@ struct spooler {
     FILE *file;
     uint64_t from_ns;
     id_table strings; /* by name */
-    id_table scopes;  /* by row */
+    id_table rows;    /* by row */
     uint64_t string_count;
-    uint64_t scope_count;
-    uint64_t rank_scope;
+    uint64_t row_count;
 };
 
-static uint64_t define(struct spooler *spooler, enum gt_spool_kind kind, uint64_t parent,
-                       const char *text)
+static void define(struct spooler *spooler, enum gt_spool_kind kind, const char *text)
 {
-    struct gt_spooled entry = { .kind = kind, .scope = parent, .name = strlen(text) };
+    struct gt_spooled entry = { .kind = kind, .name = strlen(text) };
     fwrite(&entry, sizeof entry, 1, spooler->file);
     fputs(text, spooler->file);
-    return kind == GT_SPOOL_SCOPE ? ++spooler->scope_count : ++spooler->string_count;
 }
 
 static uint64_t *entry_in(id_table *table, uint32_t index)
@@ -35,13 +32,7 @@ static uint64_t *entry_in(id_table *table, uint32_t index)
 
 static void put_rank(void *context, const struct gt_rank *rank)
 {
-    struct spooler *spooler = context;
-    char label[GT_LABEL_BYTES];
-    gt_format(label, sizeof label, "%s", gt_rank_label(rank));
-    /* These are the syntax of a scope's path. */
-    for (char *special = label; (special = strpbrk(special, "/\\[]")) != NULL;)
-        *special = '_';
-    spooler->rank_scope = define(spooler, GT_SPOOL_SCOPE, 0, label);
+    define(context, GT_SPOOL_RANK, gt_rank_label(rank));
 }
 
 static struct gt_spooled details_of(const struct gt_span *span)
@@ -72,15 +63,19 @@ static void put_span(void *context, const struct gt_span *span)
 {
     struct spooler *spooler = context;
     uint64_t *name = entry_in(&spooler->strings, span->name_id);
-    uint64_t *scope = entry_in(&spooler->scopes, gt_row_of(span));
-    if (!*name)
-        *name = define(spooler, GT_SPOOL_STRING, 0, gt_label(span->name));
-    if (!*scope)
-        *scope = define(spooler, GT_SPOOL_SCOPE, spooler->rank_scope, gt_row_label(span));
+    uint64_t *row = entry_in(&spooler->rows, gt_row_of(span));
+    if (!*name) {
+        define(spooler, GT_SPOOL_STRING, gt_label(span->name));
+        *name = ++spooler->string_count;
+    }
+    if (!*row) {
+        define(spooler, GT_SPOOL_ROW, gt_row_label(span));
+        *row = ++spooler->row_count;
+    }
     struct gt_spooled range = details_of(span);
     range.start_ns = span->start_ns - spooler->from_ns;
     range.end_ns = gt_max(span->end_ns - spooler->from_ns, range.start_ns + 1);
-    range.scope = *scope;
+    range.row = *row;
     range.name = *name;
     range.colour = gt_span_colour(span);
     fwrite(&range, sizeof range, 1, spooler->file);
@@ -93,6 +88,6 @@ uint64_t gt_spool(FILE *file, const struct gt_run *run, uint64_t from_ns, uint64
                                (struct gt_stream_listener){
                                    .on_rank = put_rank, .on_span = put_span, .context = &spooler });
     gt_vec_release(&spooler.strings);
-    gt_vec_release(&spooler.scopes);
+    gt_vec_release(&spooler.rows);
     return count;
 }

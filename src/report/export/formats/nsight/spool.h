@@ -1,6 +1,6 @@
 /*
  * What `gputrace export` hands to the copy of itself that runs under `nsys profile`: a file of
- * these, in which each string and scope comes before its first use and is followed by its text.
+ * these, rank after rank. A string or a row comes before its first use.
  */
 #pragma once
 
@@ -17,16 +17,17 @@ enum gt_spool_kind {
     GT_SPOOL_KERNEL,     /* blocks, threads in each, and registers */
     GT_SPOOL_POLLS,      /* calls */
     GT_SPOOL_RANGE_KINDS,
-    /* name is the length of the text, and a scope's scope its parent. Both count from 1. */
+    /* These are followed by their text, and name is its length. Strings and rows count from 1. */
     GT_SPOOL_STRING = GT_SPOOL_RANGE_KINDS,
-    GT_SPOOL_SCOPE,
+    GT_SPOOL_ROW,
+    GT_SPOOL_RANK,
 };
 
-/* A range is also the payload that NVTX is given, with the times and both ids translated. */
+/* A range is also the payload that NVTX is given, with the times and the name translated. */
 struct gt_spooled {
     uint64_t start_ns; /* from the window's start */
     uint64_t end_ns;
-    uint64_t scope;
+    uint64_t row;
     uint64_t name;
     uint64_t values[3];
     uint32_t colour;
