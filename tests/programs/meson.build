@@ -25,6 +25,9 @@ if nvcc.found()
 endif
 
 executable('late_partner', 'late_partner.c', dependencies: mpi_c)
+foreach name : ['faults', 'hangs']
+  executable(name, name + '.c', dependencies: [mpi_c, libc_parts])
+endforeach
 executable('shares', 'shares.c', dependencies: [mpi_c, libc_parts])
 foreach name : ['trace_tool', 'large_run']
   executable(name, name + '.c', 'rank_writer.c', include_directories: source_include, link_with: common)

@@ -1,5 +1,7 @@
 #include "report/export/findings.h"
 
+#include "report/analyse/blame/blame.h"
+#include "report/analyse/findings/rule.h"
 #include "report/export/overview.h"
 
 enum {
@@ -28,6 +30,19 @@ static size_t lines_of(const struct gt_run *run, const struct gt_finding *findin
     return rehearsal.lines;
 }
 
+/* No finding blames the program for this, but a reader must know it. */
+static void print_if_busy(struct gt_screen *screen, const struct gt_run *run)
+{
+    uint64_t queued_ns = 0;
+    GT_EACH (rank, &run->ranks)
+        queued_ns += gt_queued_ns(rank);
+    queued_ns /= run->ranks.count;
+    if (queued_ns > gt_time_at_stake(run) / 10 && gt_stands_out(run, queued_ns) &&
+        !run->is_window && !run->request->phase && !gt_finding_named(run, "cores-shared"))
+        gt_line(screen, "  The machine was busy: a rank went without a core for %s on average.",
+                gt_duration(queued_ns));
+}
+
 static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
 {
     /* A job that hangs has not been found healthy. */
@@ -38,9 +53,10 @@ static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
 
 void gt_print_top_findings(struct gt_screen *screen, const struct gt_run *run, size_t max_lines)
 {
+    size_t last_line = screen->lines + max_lines - 1;
+    print_if_busy(screen, run);
     if (print_if_healthy(screen, run))
         return;
-    size_t last_line = screen->lines + max_lines - 1;
     gt_put(screen, GT_STYLE_BOLD, gt_stringf("  %s", title));
     gt_end_line(screen);
     const char *left_out = NULL;
@@ -62,9 +78,18 @@ void gt_print_findings(struct gt_screen *screen, const struct gt_run *run)
     if (run->stops.count && !run->findings.count)
         return;
     gt_print_heading(screen, title, "seconds at stake per rank");
+    print_if_busy(screen, run);
     print_if_healthy(screen, run);
     GT_EACH (finding, &run->findings)
         print_finding(screen, run, finding);
+}
+
+void gt_qualify_efficiency(struct gt_screen *screen, const struct gt_run *run)
+{
+    if (gt_finding_named(run, "no-parallelism"))
+        gt_line(screen,
+                "  That counts repeated work as useful; if it is repeated, %.0f%% is nearer.",
+                100 * run->efficiency.parallel / (double)run->ranks.count);
 }
 
 void gt_put_ranks(struct gt_json *json, const char *key, const gt_rank_numbers *ranks)

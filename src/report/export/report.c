@@ -198,6 +198,7 @@ static void print_efficiency(struct gt_screen *screen, const struct gt_run *run)
             100 * efficiency->load_balance);
     gt_line(screen, "  %3.0f%%  communication: the share of the busiest rank's time that is work",
             100 * efficiency->communication);
+    gt_qualify_efficiency(screen, run);
 }
 
 void gt_print_report(struct gt_screen *screen, const struct gt_run *run)

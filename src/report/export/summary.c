@@ -88,10 +88,12 @@ static void print_highlights(struct gt_screen *screen, const struct gt_run *run)
 static void print_efficiency(struct gt_screen *screen, const struct gt_run *run)
 {
     const struct gt_efficiency *efficiency = &run->efficiency;
-    if (efficiency->is_known && run->ranks.count > 1)
-        gt_line(screen, "  Parallel efficiency %.0f%% = load balance %.0f%% x communication %.0f%%",
-                100 * efficiency->parallel, 100 * efficiency->load_balance,
-                100 * efficiency->communication);
+    if (!efficiency->is_known || run->ranks.count == 1 || run->deadlock.cycle.count)
+        return;
+    gt_line(screen, "  Parallel efficiency %.0f%% = load balance %.0f%% x communication %.0f%%",
+            100 * efficiency->parallel, 100 * efficiency->load_balance,
+            100 * efficiency->communication);
+    gt_qualify_efficiency(screen, run);
 }
 
 static void print_notes(struct gt_screen *screen, const struct gt_run *run)

@@ -51,7 +51,7 @@ static void add_row(struct gt_facts *facts, uint16_t thread, struct gt_details d
 static void add_side(struct gt_facts *facts, uint16_t thread, struct gt_details side,
                      const struct gt_comm *comm)
 {
-    if (side.peer == gt_abi.proc_null)
+    if (side.flags != GT_COLLECTIVE && side.peer == gt_abi.proc_null)
         return;
     side.group = comm->identity;
     /* The ranks of the other group are in no table. */

@@ -12,6 +12,8 @@ const struct gt_sleep_row *gt_usual_sleep(const struct gt_rank *rank);
 
 /* What a rank would need for these times with a core of its own and nobody to wait for. */
 uint64_t gt_work_ns(const struct gt_rank *rank, const struct gt_times *times);
+/* Without a call that has not returned, which is no cause of slowness but a hang. */
+uint64_t gt_finished_wait_ns(const struct gt_rank *rank, size_t path);
 /* All zero for a phase that the rank never entered. */
 const struct gt_times *gt_times_in(const struct gt_rank *rank, uint32_t phase);
 /* Three standard deviations of the difference between two sampled times. */

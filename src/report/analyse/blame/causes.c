@@ -61,27 +61,14 @@ static void add_wait(struct tracer *tracer, struct gt_blame wait, const struct g
     }
 }
 
-/* A call that never returned belongs to the account of where the job stopped. */
-static uint64_t finished_wait_ns(const struct gt_run *run, const struct gt_rank *rank, size_t path)
-{
-    const struct gt_path_result *result = &rank->paths.items[path];
-    if (!(result->wait_ns + result->moved_ns) || !run->phases.items[result->phase].is_selected)
-        return 0;
-    uint64_t wait_ns = gt_path_times(rank, path).wait_ns;
-    const struct gt_thread_row *lead = gt_lead_thread(rank);
-    if (lead && lead->open_call == path)
-        wait_ns = gt_excess(
-            wait_ns, gt_excess(rank->window_from_ns + gt_wall_ns(rank), lead->open_since_ns));
-    return wait_ns;
-}
-
 static void add_waits_of(struct tracer *tracer, const struct gt_rank *rank)
 {
     const struct gt_run *run = tracer->run;
     GT_VEC(uint64_t) left = { 0 };
     gt_vec_resize(&left, rank->paths.count);
     for (size_t path = 0; path < left.count; path++)
-        left.items[path] = finished_wait_ns(run, rank, path);
+        if (run->phases.items[rank->paths.items[path].phase].is_selected)
+            left.items[path] = gt_finished_wait_ns(rank, path);
     GT_EACH (delay, &rank->delays) {
         uint64_t ns = gt_min(delay->ns, left.items[delay->path]);
         left.items[delay->path] -= ns;

@@ -37,13 +37,19 @@ static bool is_most_of(uint64_t part, uint64_t whole)
     return part && part >= whole / 10 * 7;
 }
 
-/* Equal work takes unequal times on two cores: more so in a short run, or on a busy machine. */
-static double least_ratio(const struct pair *pair)
+/*
+ * Equal work takes unequal times on two cores: more so in a short run, on a busy machine, or in a
+ * small part of the run. So the excess must be large against the whole, or else against the phase.
+ */
+static bool is_beyond_noise(const struct pair *pair, uint32_t phase)
 {
     uint64_t wall_ns = gt_max(gt_wall_ns(pair->late), 1);
     uint64_t queued_ns = gt_max(gt_queued_ns(pair->late), gt_queued_ns(pair->waiter));
-    return (wall_ns < 30 * GT_SECOND ? 1.2 : 1.1) +
-           (double)gt_min(queued_ns, wall_ns) / (double)wall_ns;
+    double noise = (wall_ns < 30 * GT_SECOND ? 0.18 : 0.08) +
+                   (double)gt_min(queued_ns, wall_ns) / (double)wall_ns;
+    double excess_ns = (double)excess_in(pair, phase);
+    return excess_ns >= noise * (double)work_in(pair->waiter, 0) ||
+           excess_ns >= (0.7 + noise) * (double)work_in(pair->waiter, phase);
 }
 
 static bool can_explain(const struct pair *pair, uint32_t phase)
@@ -53,9 +59,9 @@ static bool can_explain(const struct pair *pair, uint32_t phase)
     uint64_t error_ns = is_sampled ? gt_sampling_error(pair->late, gt_times_in(pair->late, phase),
                                                        gt_times_in(pair->waiter, phase))
                                    : 0;
+    /* Far more than the waiting means that the waiter has as much to do in some other phase. */
     return excess_ns > gt_max(pair->wait_ns / 2, error_ns) &&
-           (double)work_in(pair->late, phase) >=
-               least_ratio(pair) * (double)work_in(pair->waiter, phase);
+           excess_ns / 4 < pair->waiter->times.wait_ns && is_beyond_noise(pair, phase);
 }
 
 /* Of the phases that can explain the wait, the nearest to the call, and then the closest in size.
@@ -140,6 +146,11 @@ bool gt_explain_lateness(const struct gt_run *run, struct gt_wait_cause *cause, 
     const struct gt_rank *waiter = &run->ranks.items[cause->typical.rank];
     struct pair pair = { run, &run->ranks.items[culprit], waiter,
                          waiter->paths.items[cause->typical.path].phase, cause->typical.ns };
+    /* Work that has to share its core is awaited for longer than it takes. */
+    uint64_t work_ns = work_in(pair.late, 0) + 1;
+    uint64_t coreless_ns = pair.late->times.blocked_ns - gt_asleep_ns(pair.late);
+    pair.wait_ns =
+        (uint64_t)((double)pair.wait_ns * (double)work_ns / (double)(work_ns + coreless_ns));
     uint32_t phase = 0;
     if (pair.late == waiter || !choose_phase(&pair, &phase))
         return false;

@@ -33,6 +33,18 @@ uint64_t gt_work_ns(const struct gt_rank *rank, const struct gt_times *times)
     return gt_excess(work_ns, (uint64_t)((double)times->blocked_ns * (1 - asleep_share)));
 }
 
+uint64_t gt_finished_wait_ns(const struct gt_rank *rank, size_t path)
+{
+    const struct gt_path_result *result = &rank->paths.items[path];
+    if (!result->wait_ns && !result->moved_ns)
+        return 0;
+    const struct gt_thread_row *lead = gt_lead_thread(rank);
+    uint64_t open_ns = 0;
+    if (lead && lead->open_call == path)
+        open_ns = gt_excess(rank->window_from_ns + gt_wall_ns(rank), lead->open_since_ns);
+    return gt_excess(gt_path_times(rank, path).wait_ns, open_ns);
+}
+
 static int compare_phase(const void *wanted, const void *figures)
 {
     return GT_COMPARE(*(const uint32_t *)wanted, ((const struct gt_phase_figures *)figures)->phase);

@@ -80,7 +80,8 @@ static void claim_rank(struct gt_run *run, struct gt_finding *finding, const str
                 /* A small message takes long only because one end had no core. */
                 share_of(moving_ns, is_bulky(rank, path) ? lost_share : 1));
         gt_claim_wait(run, finding, rank, path,
-                      share_of(own.wait_ns, (double)wait_ns / (double)gt_max(times->wait_ns, 1)));
+                      share_of(gt_unclaimed_wait(rank, path),
+                               (double)wait_ns / (double)gt_max(times->wait_ns, 1)));
     }
     gt_accuse(finding, rank);
 }

@@ -141,9 +141,8 @@ void gt_find_unoptimised_build(struct gt_run *run)
         gt_drop_finding(run, &finding);
         return;
     }
-    finding.text =
-        gt_stringf("%s go to code that was compiled without optimisation, such as %s (%s).",
-                   gt_duration(mean_ns), hottest->function, finding.where);
+    finding.text = gt_stringf("Code compiled without optimisation takes %s, most of all %s (%s).",
+                              gt_duration(mean_ns), hottest->function, finding.where);
     finding.advice = "Compile with -O2 -g.";
     gt_add_finding(run, &finding);
 }

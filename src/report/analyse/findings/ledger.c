@@ -16,7 +16,7 @@ uint64_t gt_unclaimed(const struct gt_rank *rank, size_t path)
 
 uint64_t gt_unclaimed_wait(const struct gt_rank *rank, size_t path)
 {
-    return gt_excess(gt_path_times(rank, path).wait_ns, rank->paths.items[path].claimed_wait_ns);
+    return gt_excess(gt_finished_wait_ns(rank, path), rank->paths.items[path].claimed_wait_ns);
 }
 
 static uint64_t *account_of(struct gt_run *run, const struct gt_blame *blame)

@@ -89,12 +89,21 @@ static uint64_t launches_of(const struct gt_rank *rank)
     return launches;
 }
 
-static bool do_same_work(const struct gt_rank *one, const struct gt_rank *other, bool is_suspected)
+static bool read_same_amount(const struct gt_rank *one, const struct gt_rank *other)
+{
+    uint64_t least = gt_min(one->data.usage.read_bytes, other->data.usage.read_bytes);
+    uint64_t most = gt_max(one->data.usage.read_bytes, other->data.usage.read_bytes);
+    return least >= 2 * share_bytes && most - least < most / 50;
+}
+
+static bool do_same_work(const struct gt_rank *one, const struct gt_rank *other,
+                         bool write_one_file)
 {
     const struct gt_process *a = &one->data.process;
     const struct gt_process *b = &other->data.process;
     uint64_t work_ns = gt_max(gt_work_ns(one, &one->times), gt_work_ns(other, &other->times));
-    uint64_t allowed_ns = work_ns / (is_suspected ? 2 : 4);
+    /* With other evidence, a difference is more likely to be that of two cores. */
+    uint64_t allowed_ns = work_ns / (write_one_file || read_same_amount(one, other) ? 2 : 4);
     /* Ranks that take turns on a GPU stretch each other's times unevenly, but not their counts. */
     if (launches_of(one) != launches_of(other) && a->complete && b->complete)
         return false;
@@ -114,18 +123,19 @@ static bool also_writes(const struct gt_rank *rank, const char *file,
     return false;
 }
 
+/* The longest, or NULL. */
 static const char *file_that_all_write(const struct gt_run *run)
 {
     const struct gt_rank *first = run->ranks.items;
+    const struct gt_output_row *longest = NULL;
     GT_EACH (output, &first->data.outputs) {
-        const char *file = gt_text_of(first, output->file_text);
         size_t writers = 0;
         GT_EACH (rank, &run->ranks)
-            writers += also_writes(rank, file, output);
-        if (writers == run->ranks.count)
-            return gt_base_name(file);
+            writers += also_writes(rank, gt_text_of(first, output->file_text), output);
+        if (writers == run->ranks.count && (!longest || output->position > longest->position))
+            longest = output;
     }
-    return NULL;
+    return longest ? gt_base_name(gt_text_of(first, longest->file_text)) : NULL;
 }
 
 static bool repeat_one_job(const struct gt_run *run, bool write_one_file)

@@ -44,7 +44,8 @@ static bool timing_matters(const struct gt_run *run, cause_filter *is_wanted)
         sum_ns += is_wanted(run, cause) && is_from_timing(run, cause) ? cause->ns : 0;
     GT_EACH (rank, &run->ranks)
         queued_ns = gt_max(queued_ns, gt_queued_ns(rank));
-    return gt_excess(sum_ns / run->ranks.count, queued_ns) >= gt_time_at_stake(run) / 100 * 15;
+    uint64_t unforced_ns = gt_excess(sum_ns, queued_ns * (run->ranks.count - 1)) / run->ranks.count;
+    return unforced_ns > gt_excess(gt_time_at_stake(run), queued_ns) / 8;
 }
 
 /* Claims the waits of the wanted causes, and returns the costliest, or NULL if they are too few. */
