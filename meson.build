@@ -9,6 +9,10 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
+# Rows of tables leave out the fields that do not apply. GCC allows that where a row is designated.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-missing-field-initializers', language: 'c')
+endif
 
 public_include = include_directories('include')
 source_include = include_directories('src')

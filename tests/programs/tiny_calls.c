@@ -16,7 +16,7 @@ ROUTINE void inner(void)
 
 ROUTINE void variable(size_t size)
 {
-    volatile char array[size];
+    volatile int array[size];
     array[0] = 0;
     inner();
     counter = array[0];

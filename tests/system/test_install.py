@@ -46,7 +46,9 @@ def installed(prefix, pattern):
 def test_nothing_points_back_to_the_source_or_the_build(prefix, workspace):
     for path in filter(Path.is_file, prefix.rglob("*")):
         is_binary = path.read_bytes().startswith(b"\x7fELF")
-        text = workspace.run("readelf", "-d", path).stdout if is_binary else path.read_text()
+        text = (
+            workspace.run("readelf", "-d", path).stdout if is_binary else path.read_text("latin-1")
+        )
         assert str(SOURCE) not in text and str(BUILD) not in text, path
 
 

@@ -160,7 +160,8 @@ static struct gt_stack_frame walk_past(const uintptr_t *hook_frame)
 
 struct gt_stack_frame gt_caller_of_hook(const uintptr_t *hook_frame)
 {
-    if (GT_FRAME_STYLE != GT_RECORD_ON_TOP)
+    const enum gt_frame_style style = GT_FRAME_STYLE;
+    if (style != GT_RECORD_ON_TOP)
         return walk_past(hook_frame);
     return (struct gt_stack_frame){
         .registers = { .ip = hook_frame[1], .sp = (uintptr_t)&hook_frame[2], .fp = hook_frame[0] },
