@@ -6,7 +6,7 @@ import random
 import made_up
 import pytest
 import scripted
-from harness import SOURCE, mpirun, program, total
+from harness import SOURCE, by_name, mpirun, program, total
 from scripted import LEGACY, Rank, collective, length_of, message, write
 
 RECORDED = SOURCE / "tests" / "recorded" / "format-1"
@@ -241,6 +241,75 @@ def test_a_prediction_equals_the_changed_program_played_afresh(workspace, seed):
     ):
         twin = length_of(random_program(seed, {name: speedup}))
         assert expected(workspace, f"{name}={change}") == pytest.approx(twin / 1000, abs=2e-5)
+
+
+def uneven(is_fixed):
+    ranks = [Rank() for _ in range(4)]
+    for _ in range(20):
+        for number, rank in enumerate(ranks):
+            rank.work("assemble", 20 if is_fixed else 50 if number == 2 else 10)
+            rank.work("relax", 10)
+        collective(ranks, latency=1)
+    return ranks
+
+
+def uneven_by_turns(is_fixed):
+    ranks = [Rank() for _ in range(4)]
+    for step in range(20):
+        for number, rank in enumerate(ranks):
+            rank.work("assemble", 20 if is_fixed else 50 if number == step % 4 else 10)
+        collective(ranks, latency=1)
+    return ranks
+
+
+def serial(is_fixed, is_marked=True):
+    ranks = [Rank() for _ in range(4)]
+    for _ in range(20):
+        for rank in ranks:
+            rank.work("relax", 30)
+        collective(ranks, latency=1)
+        for rank in ranks if is_fixed else ranks[:1]:
+            length = 40 / 4 if is_fixed else 40
+            if is_marked:
+                rank.work("output", length)
+            else:
+                rank.now += length
+        collective(ranks, latency=1, name="MPI_Barrier")
+    return ranks
+
+
+def copying(flags, faulty_ms, fixed_ms, first_ms=None):
+    """Rank 0 uploads in every step. Once that is quick, rank 1's 12 ms set the pace."""
+
+    def play(is_fixed):
+        ranks = [Rank(), Rank()]
+        for step in range(50):
+            length = first_ms if first_ms and not step else fixed_ms if is_fixed else faulty_ms
+            kind = flags if step or not first_ms else 0
+            ranks[0].copy("HtoD", length, blocks=True, flags=kind, size=24_000_000)
+            for rank, work in zip(ranks, (5, 12), strict=True):
+                rank.kernel("relax", work)
+                rank.sync()
+            collective(ranks, latency=1)
+        return ranks
+
+    return play
+
+
+@pytest.mark.parametrize(
+    ("finding", "play"),
+    [
+        ("load-imbalance", uneven),
+        ("load-imbalance", uneven_by_turns),
+        ("serial-section", serial),
+        ("load-imbalance", lambda is_fixed: serial(is_fixed, is_marked=False)),
+    ],
+)
+def test_a_finding_expects_the_time_of_its_fixed_twin(workspace, finding, play):
+    write(workspace, play(is_fixed=False))
+    found = by_name(workspace.report()["findings"], "id")[finding]
+    assert found["expected_s"] == pytest.approx(length_of(play(is_fixed=True)) / 1000, rel=0.04)
+    assert "Expected: " in " ".join(workspace.gputrace("report", "--brief").stdout.split())
 
 
 def steady_steps(steps):

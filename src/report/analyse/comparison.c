@@ -11,7 +11,7 @@ const struct gt_cause_info gt_causes[GT_CAUSE_COUNT] = {
     [GT_CAUSE_IMBALANCE] = { "imbalance", "imbalance", "imbalance", GT_COMMUNICATION },
     [GT_CAUSE_COMMUNICATION] = { "communication", "comm", "communication", GT_COMMUNICATION },
     [GT_CAUSE_TRANSFER] = { "transfer", "transfer", "transfer", GT_TRANSFER },
-    [GT_CAUSE_LAUNCH] = { "launch_overhead", "launch", "launch overhead", GT_CUDA_OVERHEAD },
+    [GT_CAUSE_LAUNCH] = { "launch_overhead", "CUDA", "launch overhead", GT_CUDA_OVERHEAD },
     [GT_CAUSE_IO] = { "io", "MPI-IO", "MPI-IO", GT_IO },
     [GT_CAUSE_STARTUP] = { "startup", "start-up", "start-up", GT_STARTUP },
 };
@@ -291,6 +291,10 @@ gt_outline gt_outline_losses(const struct gt_comparison *comparison,
         if (id)
             gt_times_add(&weighed.phases.items[phase->parent].times, &phase->times);
     }
+    uint64_t least_ns = gt_times_total(&weighed.phases.items[0].times) / 100;
+    GT_EACH (phase, &weighed.phases)
+        if (gt_times_total(&phase->times) < least_ns)
+            phase->times = (struct gt_times){ 0 };
     gt_outline outline = gt_outline_phases(&weighed, max_rows, false);
     gt_vec_release(&weighed.phases);
     gt_vec_release(&own);

@@ -45,6 +45,8 @@ static const char *number_of(const struct gt_comparison *comparison,
 
 static const char *cause_label(const struct gt_comparison *comparison, enum gt_cause cause)
 {
+    if (comparison->kind == GT_BEFORE_AFTER && cause == GT_CAUSE_LAUNCH)
+        return gt_states[GT_CUDA_OVERHEAD].label;
     if (cause != GT_CAUSE_WORK || comparison->kind == GT_STRONG_SCALING)
         return gt_causes[cause].label;
     return comparison->kind == GT_WEAK_SCALING ? "work that grew" : "compute";
@@ -172,7 +174,7 @@ static void print_phases(struct gt_screen *screen, const struct gt_comparison *c
 static void add_change(struct gt_grid *grid, const struct gt_compared_run *run, const char *name,
                        double before_ns, double after_ns)
 {
-    if (is_share(run, fmax(before_ns, after_ns), least_shown_share))
+    if (fmax(before_ns, after_ns) >= (double)GT_MICROSECOND)
         GT_GRID_ROW(grid, name, length_of(before_ns), length_of(after_ns),
                     difference(run, after_ns - before_ns));
 }

@@ -10,7 +10,8 @@ struct gt_link {
     struct gt_stamp *completing; /* the entry of the call that completed it */
     struct gt_stamp *partner;    /* the posting that it may have to wait for */
     struct gt_stamp *progress;   /* for a send, the receiver's completing */
-    struct gt_link *next;        /* of the same completing call */
+    struct gt_stamp *evened_meeting;
+    struct gt_link *next; /* of the same completing call */
     uint32_t holders;
     bool is_matched;
     bool is_receive;

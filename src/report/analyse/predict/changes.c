@@ -1,5 +1,6 @@
 #include "report/analyse/predict/changes.h"
 
+#include "report/analyse/findings/rule.h"
 #include "report/analyse/stages.h"
 
 #include <math.h>
@@ -15,6 +16,7 @@ struct change {
 };
 
 typedef GT_VEC(bool) phase_set;
+typedef GT_VEC(uint32_t) phase_groups;
 
 static float *factor_of(const struct change *change, size_t rank, size_t path)
 {
@@ -27,12 +29,6 @@ uint64_t gt_work_in(const struct gt_rank *rank, size_t path)
         return rank->data.totals.paths.items[path].elapsed_ns;
     struct gt_times times = gt_path_times(rank, path);
     return gt_times_total(&times) - times.wait_ns;
-}
-
-static void include_children(const struct gt_run *run, phase_set *set)
-{
-    for (size_t id = 1; id < set->count; id++)
-        set->items[id] |= set->items[run->phases.items[id].parent];
 }
 
 static double not_at_all(const struct gt_rank *rank, size_t path)
@@ -94,42 +90,97 @@ static void scale_copies(const struct change *change, const struct gt_finding *f
     }
 }
 
-static bool can_be_shared(const struct gt_rank *rank, size_t path, const phase_set *phases)
+static bool is_claimed_by(const struct gt_finding *finding, const struct gt_blame *wait)
+{
+    GT_EACH (blame, &finding->blamed)
+        if (blame->rank == wait->rank && blame->path == wait->path)
+            return true;
+    return false;
+}
+
+/* Waits at one call may have several causes, of which a serial section has taken its own. */
+static bool belongs_to(const struct gt_run *run, const struct gt_finding *finding,
+                       const struct gt_wait_cause *cause)
+{
+    bool is_serial =
+        cause->lateness == GT_LATE_FROM_LONE_WORK && gt_finding_named(run, "serial-section");
+    return is_serial == gt_same(finding->id, "serial-section") &&
+           cause->ns >= finding->cost_ns * run->ranks.count / 50 &&
+           is_claimed_by(finding, &cause->typical);
+}
+
+/* Ranks that meet inside a phase are not evened out by scaling the whole of it. */
+static bool is_one_stretch_of_work(const struct gt_run *run, const struct gt_wait_cause *cause)
+{
+    return (cause->lateness == GT_LATE_FROM_MORE_WORK ||
+            cause->lateness == GT_LATE_FROM_LONE_WORK) &&
+           run->phases.items[cause->phase].times.wait_ns < cause->ns / 10;
+}
+
+/* 0 for work that is not to be shared out. */
+static uint32_t group_of(const struct gt_rank *rank, size_t path, const phase_groups *groups)
 {
     uint64_t state = gt_path_of(rank, path)->state;
-    return phases->items[rank->paths.items[path].phase] && state != GT_COMMUNICATION &&
-           state != GT_STARTUP;
+    return state == GT_COMMUNICATION || state == GT_STARTUP
+               ? 0
+               : groups->items[rank->paths.items[path].phase];
 }
 
-static double shareable_ns(const struct gt_rank *rank, const phase_set *phases)
+static void add_group_times(const struct gt_rank *rank, const phase_groups *groups, double *sums)
 {
-    uint64_t ns = 0;
     for (size_t path = 0; path < rank->paths.count; path++) {
         struct gt_times times = gt_path_times(rank, path);
-        ns += can_be_shared(rank, path, phases) ? gt_times_total(&times) : 0;
+        sums[group_of(rank, path, groups)] += (double)gt_times_total(&times);
     }
-    return (double)ns;
 }
 
-/* Every rank takes the mean time over the finding's phase. */
-static void share_evenly(const struct change *change, const struct gt_finding *finding)
+/* Every rank takes the mean time over each uneven phase. */
+static void share_evenly(const struct change *change, const phase_groups *groups)
 {
     const struct gt_run *run = change->run;
-    phase_set phases = { 0 };
-    gt_vec_resize(&phases, run->phases.count);
-    phases.items[finding->phase] = true;
-    include_children(run, &phases);
-    double mean_ns = 0;
+    size_t size = (groups->count + 1) * sizeof(double);
+    double *all_ns = gt_allocate(size);
+    double *own_ns = gt_allocate(size);
     GT_EACH (rank, &run->ranks)
-        mean_ns += shareable_ns(rank, &phases) / (double)run->ranks.count;
+        add_group_times(rank, groups, all_ns);
     GT_EACH (rank, &run->ranks) {
-        double own_ns = shareable_ns(rank, &phases);
-        for (size_t path = 0; path < rank->paths.count && own_ns > least_part * mean_ns; path++)
-            if (can_be_shared(rank, path, &phases))
+        add_group_times(rank, groups, memset(own_ns, 0, size));
+        for (size_t path = 0; path < rank->paths.count; path++) {
+            uint32_t group = group_of(rank, path, groups);
+            double mean_ns = all_ns[group] / (double)run->ranks.count;
+            if (group && own_ns[group] > least_part * mean_ns)
                 *factor_of(change, (size_t)(rank - run->ranks.items), path) =
-                    (float)(mean_ns / own_ns);
+                    (float)(mean_ns / own_ns[group]);
+        }
     }
-    gt_vec_release(&phases);
+    free(all_ns);
+    free(own_ns);
+}
+
+/*
+ * Where the late ranks lose their time in one stretch of work, that is shared out, which also ends
+ * the waiting that it causes elsewhere. Otherwise all work since the ranks last met is.
+ */
+static void balance(const struct change *change, const struct gt_finding *finding)
+{
+    const struct gt_run *run = change->run;
+    phase_groups groups = { 0 }; /* of each phase: the innermost uneven one round it, plus 1 */
+    gt_vec_resize(&groups, run->phases.count);
+    GT_EACH (cause, &run->wait_causes) {
+        if (!belongs_to(run, finding, cause))
+            continue;
+        if (is_one_stretch_of_work(run, cause))
+            groups.items[cause->phase] = cause->phase + 1;
+        else if (cause->is_collective)
+            GT_EACH (wait, &cause->waits)
+                change->simulation->plans.items[wait->rank][wait->path].evened |=
+                    1U << change->scenario;
+    }
+    for (size_t id = 1; id < groups.count; id++)
+        if (!groups.items[id])
+            groups.items[id] = groups.items[run->phases.items[id].parent];
+    share_evenly(change, &groups);
+    gt_vec_release(&groups);
 }
 
 static const struct fix {
@@ -160,16 +211,18 @@ void gt_plan_fix(struct gt_simulation *simulation, int scenario, const struct gt
     if (fix_for(finding)->copy_factor)
         scale_copies(&change, finding, fix_for(finding)->copy_factor);
     else
-        share_evenly(&change, finding);
+        balance(&change, finding);
 }
 
+/* With their children. */
 static phase_set phases_named(const struct gt_run *run, const char *name)
 {
     phase_set set = { 0 };
     if (gt_ends_with(name, "<<<>>>"))
         name = gt_substring(name, strlen(name) - strlen("<<<>>>"));
     GT_EACH (phase, &run->phases)
-        gt_vec_add(&set, gt_is_phase_named(phase->name, name));
+        gt_vec_add(&set,
+                   gt_is_phase_named(phase->name, name) || (set.count && set.items[phase->parent]));
     return set;
 }
 
@@ -195,7 +248,6 @@ bool gt_plan_what_if(struct gt_simulation *simulation, int scenario,
     struct change change = { simulation, run, scenario };
     phase_set phases = phases_named(run, what_if->name);
     bool is_known = what_if->subject != GT_WHAT_IF_NAMED;
-    include_children(run, &phases);
     GT_EACH (is_named, &phases)
         is_known |= *is_named;
     GT_EACH (rank, &run->ranks)

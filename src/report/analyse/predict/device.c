@@ -49,30 +49,7 @@ struct gt_device_model {
     struct gt_map event_places; /* place + 1 in events */
     GT_VEC(struct recorded_event) events;
     struct gt_stamp *engines[ENGINES]; /* the end of each one's latest work */
-    uint64_t longest_latency_ns;
 };
-
-static bool share_a_gpu(const struct gt_rank *a, const struct gt_rank *b)
-{
-    GT_EACH (one, &a->data.devices)
-        GT_EACH (other, &b->data.devices)
-            if (a != b && gt_same(gt_text_of(a, one->uuid_text), gt_text_of(b, other->uuid_text)))
-                return true;
-    return false;
-}
-
-/* Ranks that share a GPU take turns on it. That is a known cause of delay, and stays as it was. */
-static struct gt_device_model *model_of(struct gt_actor *actor)
-{
-    if (actor->gpu)
-        return actor->gpu;
-    actor->gpu = gt_allocate(sizeof *actor->gpu);
-    actor->gpu->longest_latency_ns = longest_latency_ns;
-    GT_EACH (rank, &actor->simulation->run->ranks)
-        if (rank->clock == actor->rank->clock && share_a_gpu(rank, actor->rank))
-            actor->gpu->longest_latency_ns = UINT64_MAX;
-    return actor->gpu;
-}
 
 static struct gt_stamp *tail_of(const struct stream *stream)
 {
@@ -178,12 +155,16 @@ static void follow_engine(struct gt_instant *instant, const struct gt_stamp *eng
         follow(instant, engine, start_ns);
 }
 
-/* The time until the given one is latency, as far as it is short enough to be that. */
+/*
+ * The time until the given one is latency, as far as it is short enough to be that. Taking turns
+ * on a GPU is a known cause of longer delays.
+ */
 static void wake(struct gt_actor *actor, struct gt_instant *instant, uint64_t until_ns,
                  uint32_t path, uint32_t like)
 {
-    instant->measured_ns =
-        gt_max(instant->measured_ns, gt_excess(until_ns, actor->gpu->longest_latency_ns));
+    if (!actor->simulation->shares_gpus)
+        instant->measured_ns =
+            gt_max(instant->measured_ns, gt_excess(until_ns, longest_latency_ns));
     gt_work_like(actor, instant, until_ns, path, like);
 }
 
@@ -386,9 +367,10 @@ void gt_replay_cuda_call(struct gt_actor *actor, struct gt_instant *thread,
     const struct gt_event *call = &action->event;
     uint64_t role = call->details.flags & GT_FAILED ? GT_ROLE_NONE
                                                     : gt_path_of(actor->rank, call->path)->detail;
-    struct gt_device_model *gpu = model_of(actor);
+    if (!actor->gpu)
+        actor->gpu = gt_allocate(sizeof *actor->gpu);
     if (thread == &actor->now)
-        retire_finished(gpu, call->end);
+        retire_finished(actor->gpu, call->end);
     if (role == GT_ROLE_LAUNCH) {
         replay_launch(actor, thread, call);
     } else if (role >= GT_ROLE_SYNC_STREAM && role <= GT_ROLE_SYNC_EVENT) {

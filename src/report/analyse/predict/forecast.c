@@ -1,5 +1,6 @@
 /* Decides what to replay, and turns the result into expected times and a critical path. */
 #include "report/analyse/clocks.h"
+#include "report/analyse/findings/rule.h"
 #include "report/analyse/predict/changes.h"
 #include "report/analyse/replay.h"
 #include "report/analyse/stages.h"
@@ -91,26 +92,35 @@ static const char *choose_stretch(const struct gt_run *run, struct gt_simulation
 static const char *unmodelled_order(const struct gt_rank *rank)
 {
     uint64_t calls = 0;
+    uint64_t unmatched_ns = 0;
     for (size_t id = 0; id < rank->paths.count; id++) {
         const struct gt_path *path = gt_path_of(rank, id);
+        if (path->kind == GT_PATH_MPI_CALL && path->detail == GT_ROLE_NONE)
+            unmatched_ns += rank->data.totals.paths.items[id].charged_ns;
         uint64_t count = rank->data.totals.paths.items[id].calls;
         calls += gt_is_call(path) ? count : 0;
         if (count && path->kind == GT_PATH_KERNEL && path->state == GT_COMMUNICATION &&
             !(path->detail & GT_WORK_OF_MPI))
             return "the replay cannot tell waiting from work inside NCCL's or NVSHMEM's kernels";
     }
+    if (unmatched_ns > gt_wall_ns(rank) / 4)
+        return "the replay cannot tell waiting from work inside one-sided calls or MPI-IO";
     if (rank->data.totals.overall.lead_calls * 2 < calls)
         return "most calls come from other threads, and what those wait for is not recorded";
     return NULL;
 }
 
-static const char *find_doubt(const struct gt_run *run)
+static const char *find_doubt(const struct gt_run *run, const struct gt_simulation *simulation)
 {
     const struct gt_forecast *forecast = &run->forecast;
     double error = (double)forecast->replayed_ns / (double)gt_max(forecast->measured_ns, 1) - 1;
     GT_EACH (rank, &run->ranks)
         if (unmodelled_order(rank))
             return unmodelled_order(rank);
+    if (simulation->shares_gpus || gt_finding_named(run, "cores-shared"))
+        return gt_stringf(
+            "ranks take turns on a %s, and the replay keeps those delays as they were",
+            simulation->shares_gpus ? "GPU" : "core");
     if (fabs(error) <= greatest_error)
         return NULL;
     return gt_stringf("replayed unchanged, the run comes out %.0f%% too %s, so it waits for "
@@ -134,6 +144,10 @@ static struct removal removed_by(const struct gt_simulation *simulation, int sce
             simulation->plans.items[rank - simulation->run->ranks.items];
         for (size_t path = 0; path < rank->paths.count; path++) {
             double share = fabs(1 - (double)plans[path].factors[scenario]);
+            if (plans[path].evened & 1U << scenario) {
+                removal.replayed_ns += (double)plans[path].elapsed_ns;
+                removal.total_ns += (double)rank->data.totals.paths.items[path].elapsed_ns;
+            }
             if (share == 0 || gt_path_of(rank, path)->kind == GT_PATH_CUDA_CALL)
                 continue;
             removal.replayed_ns += share * (double)plans[path].replayed_ns;
@@ -237,7 +251,7 @@ static bool replay(struct gt_run *run, struct gt_simulation *simulation,
     forecast->from_ns = simulation->from_ns;
     forecast->measured_ns = simulation->measured_ns;
     forecast->replayed_ns = (uint64_t)llround(simulation->replayed_ns[GT_UNCHANGED]);
-    forecast->doubt = find_doubt(run);
+    forecast->doubt = find_doubt(run, simulation);
     forecast->expected_ns = expected_ns(simulation, WHAT_IF);
     if (simulation->finds_critical_path)
         sum_critical_path(run, simulation);

@@ -62,6 +62,8 @@ void gt_stamp_reach(struct gt_stamp *stamp, const struct gt_instant *instant)
 void gt_stamp_add_member(struct gt_stamp *stamp, struct gt_stamp *member)
 {
     member->holders++;
+    stamp->member_count++;
+    stamp->evened |= member->evened;
     stamp->at.measured_ns = gt_max(stamp->at.measured_ns, member->at.measured_ns);
     gt_vec_add(&stamp->members, member);
 }
@@ -70,6 +72,7 @@ static void destroy(struct gt_stamp *stamp)
 {
     gt_instant_release(&stamp->at);
     gt_vec_release(&stamp->members);
+    free(stamp->mean_ns);
     free(stamp);
 }
 
@@ -81,13 +84,22 @@ static void drop_last_member(struct gt_stamp *stamp)
         destroy(member);
 }
 
+static void join_last_member(struct gt_stamp *stamp)
+{
+    const struct gt_instant *arrival = &stamp->members.items[stamp->members.count - 1]->at;
+    gt_follow(&stamp->at, arrival, UINT64_MAX);
+    if (stamp->evened && !stamp->mean_ns)
+        stamp->mean_ns = gt_allocate(sizeof arrival->ns);
+    for (int i = 0; stamp->evened && i < GT_SCENARIOS; i++)
+        stamp->mean_ns[i] += arrival->ns[i] / stamp->member_count;
+    drop_last_member(stamp);
+    stamp->is_reached = stamp->members.count == 0;
+}
+
 bool gt_stamp_is_reached(struct gt_stamp *stamp)
 {
-    while (stamp->members.count && stamp->members.items[stamp->members.count - 1]->is_reached) {
-        gt_follow(&stamp->at, &stamp->members.items[stamp->members.count - 1]->at, UINT64_MAX);
-        drop_last_member(stamp);
-        stamp->is_reached = stamp->members.count == 0;
-    }
+    while (stamp->members.count && stamp->members.items[stamp->members.count - 1]->is_reached)
+        join_last_member(stamp);
     return stamp->is_reached;
 }
 

@@ -19,6 +19,10 @@ struct gt_stamp {
     struct gt_instant at;
     uint32_t holders;
     bool is_reached;
+    /* A bit for each scenario in which the members' work is evened out, so all come at the mean. */
+    uint8_t evened;
+    uint32_t member_count;
+    double *mean_ns;                   /* by scenario, if any is evened */
     GT_VEC(struct gt_stamp *) members; /* it is reached when the last of these is */
 };
 

@@ -15,6 +15,7 @@ static void release_link(struct gt_link *link)
     gt_stamp_release(link->completing);
     gt_stamp_release(link->partner);
     gt_stamp_release(link->progress);
+    gt_stamp_release(link->evened_meeting);
     free(link);
 }
 
@@ -79,6 +80,9 @@ static void on_meeting(void *context, const struct gt_parties *parties, uint32_t
     struct gt_stamp *all = gt_stamp_new(0);
     for (uint32_t number = first; number; number = gt_party_at(parties, number)->next)
         join(all, links->by_party.items[number]);
+    for (uint32_t number = first; number && all->evened;
+         number = gt_party_at(parties, number)->next)
+        gt_stamp_keep(&links->by_party.items[number]->evened_meeting, all);
     all->is_reached = all->members.count == 0;
     gt_stamp_release(all);
 }
@@ -123,6 +127,8 @@ void gt_links_take_call(struct gt_links *links, const struct gt_actor *actor,
 {
     uint64_t role = gt_path_of(actor->rank, action->event.path)->detail;
     action->entry = gt_stamp_new(action->event.start);
+    action->entry->evened = actor->plans[action->event.path].evened;
+    actor->plans[action->event.path].elapsed_ns += action->event.end - action->event.start;
     links->action = action;
     if (role == GT_ROLE_INIT || role == GT_ROLE_FINALIZE)
         gather(&links->gatherings[role == GT_ROLE_FINALIZE], action,
@@ -159,6 +165,14 @@ static struct gt_stamp *awaited_by(const struct gt_actor *actor, const struct gt
     return came_in_time && (link->must_wait || link->is_bulky) ? link->partner : NULL;
 }
 
+/* The late ranks have handed work to the early ones, so time may go back for them. */
+static void arrive_at_mean(struct gt_instant *instant, const struct gt_stamp *meeting)
+{
+    for (int i = 0; i < GT_SCENARIOS; i++)
+        if (meeting->evened & 1U << i)
+            instant->ns[i] = meeting->mean_ns[i];
+}
+
 /* Uses up the links whose partners have been replayed. Returns whether that was all of them. */
 static bool follow_partners(struct gt_actor *actor, struct gt_action *action, bool is_forced)
 {
@@ -167,7 +181,9 @@ static bool follow_partners(struct gt_actor *actor, struct gt_action *action, bo
         struct gt_stamp *awaited =
             link->is_matched ? awaited_by(actor, link, &action->event) : NULL;
         bool is_ready = awaited ? gt_stamp_is_reached(awaited) : link->is_matched;
-        if (!is_ready && !is_forced)
+        struct gt_stamp *evened = link->posted == action->entry ? link->evened_meeting : NULL;
+        bool can_even = evened && gt_stamp_is_reached(evened);
+        if ((!is_ready || (evened && !can_even)) && !is_forced)
             return false;
         if (is_ready && awaited) {
             gt_follow(&actor->now, &awaited->at, UINT64_MAX);
@@ -175,6 +191,8 @@ static bool follow_partners(struct gt_actor *actor, struct gt_action *action, bo
         } else if (!is_ready && (link->is_receive || awaited)) {
             actor->arrival_ns = action->event.end;
         }
+        if (can_even)
+            arrive_at_mean(&actor->now, evened);
         action->links = link->next;
         release_link(link);
     }

@@ -20,10 +20,26 @@ struct replayer {
     size_t read_this_round;
 };
 
+static bool shares_gpus(const struct gt_run *run)
+{
+    struct gt_map users = { 0 };
+    size_t uses = 0;
+    GT_EACH (rank, &run->ranks) {
+        GT_EACH (device, &rank->data.devices) {
+            gt_map_set(&users, (uintptr_t)gt_string(gt_text_of(rank, device->uuid_text)), 1);
+            uses++;
+        }
+    }
+    bool is_shared = users.count < uses;
+    gt_map_release(&users);
+    return is_shared;
+}
+
 void gt_simulation_init(struct gt_simulation *simulation, const struct gt_run *run)
 {
-    *simulation =
-        (struct gt_simulation){ .run = run, .from_ns = run->from_ns, .to_ns = run->to_ns };
+    *simulation = (struct gt_simulation){
+        .run = run, .from_ns = run->from_ns, .to_ns = run->to_ns, .shares_gpus = shares_gpus(run)
+    };
     GT_EACH (rank, &run->ranks) {
         struct gt_path_plan *plans = gt_allocate(rank->paths.count * sizeof *plans);
         for (size_t path = 0; path < rank->paths.count; path++)

@@ -11,8 +11,10 @@
 /* What a scenario does to one of a rank's paths, and what the replay found there. */
 struct gt_path_plan {
     float factors[GT_SCENARIOS]; /* by which its work's length is multiplied */
-    uint64_t replayed_ns;        /* of its work, unchanged */
-    uint64_t critical_ns;        /* of that, on the critical path */
+    uint8_t evened; /* a collective's: the scenarios in which all ranks reach it at the mean time */
+    uint64_t elapsed_ns;  /* an MPI call's, with its waiting */
+    uint64_t replayed_ns; /* of its work, unchanged */
+    uint64_t critical_ns; /* of that, on the critical path */
 };
 
 struct gt_simulation {
@@ -20,6 +22,7 @@ struct gt_simulation {
     uint64_t from_ns; /* on the run's axis; every rank's timeline must cover it */
     uint64_t to_ns;
     bool finds_critical_path;
+    bool shares_gpus;                    /* some GPU serves several ranks */
     GT_VEC(struct gt_path_plan *) plans; /* by rank, then by path */
     /* The results count from from_ns. A call that to_ns cuts in two is left out of all of them. */
     uint64_t measured_ns;
