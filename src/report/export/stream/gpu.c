@@ -42,6 +42,9 @@ static void emit_work(struct gt_gpu_lanes *gpu, const struct gt_event *event)
                                    .kind = GT_LANE_GPU,
                                    .number = event->details.group,
                                    .device = (uint32_t)event->details.peer };
+    const struct gt_path *path = gt_path_of(source->rank, event->path);
+    if (work.kind == GT_SPAN_COPY && (path->detail & GT_WORK_MIGRATES) && !wanted.number)
+        wanted.name = "page migrations";
     uint64_t overlap_ns = UINT64_MAX;
     for (uint32_t layer = 0; overlap_ns > jitter_ns; layer++) {
         work.lane = gt_source_lane(source, wanted, layer);

@@ -14,7 +14,8 @@ static const char *lane_name(const struct gt_span_lane *lane, uint32_t layer)
         return "state";
     if (lane->kind == GT_LANE_THREAD)
         return lane->is_lead ? "main thread" : gt_stringf("thread %u", lane->number);
-    return gt_stringf("GPU %u stream %u%s", lane->device, lane->number,
+    return gt_stringf("GPU %u %s%s", lane->device,
+                      lane->name ? lane->name : gt_stringf("stream %u", lane->number),
                       layer ? gt_stringf(" (%u)", layer + 1) : "");
 }
 

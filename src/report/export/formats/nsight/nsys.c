@@ -7,10 +7,39 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static bool put_setting(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+    return file && (fputs(text, file) < 0) + (fclose(file) != 0) == 0;
+}
+
+/*
+ * A report holds the environment of every process that nsys can look into, tokens and all. From
+ * a user namespace of its own, as the same user, it can look into none but its children.
+ */
+static bool isolate(void)
+{
+    const char *user = gt_stringf("%u %u 1", geteuid(), geteuid());
+    const char *group = gt_stringf("%u %u 1", getegid(), getegid());
+    return unshare(CLONE_NEWUSER) == 0 && put_setting("/proc/self/uid_map", user) &&
+           put_setting("/proc/self/setgroups", "deny") && put_setting("/proc/self/gid_map", group);
+}
+
+/* In a child, since there is no way back from a namespace that turns out to be useless. */
+static bool can_isolate(const struct gt_nsys *nsys)
+{
+    int status = 1;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!isolate() || access(nsys->scratch, W_OK) != 0 || access(nsys->program, X_OK) != 0);
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
 
 static _Noreturn void become(const struct gt_nsys *nsys, const char *const *arguments)
 {
@@ -25,8 +54,9 @@ static _Noreturn void become(const struct gt_nsys *nsys, const char *const *argu
                                              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp"),
                                   libraries ? gt_stringf("LD_LIBRARY_PATH=%s", libraries) : NULL,
                                   NULL };
-    if (chdir(nsys->scratch) == 0 && freopen("/dev/null", "r", stdin) &&
-        freopen("log", "w", stdout) && dup2(STDOUT_FILENO, STDERR_FILENO) >= 0)
+    if ((!nsys->is_isolated || isolate()) && chdir(nsys->scratch) == 0 &&
+        freopen("/dev/null", "r", stdin) && freopen("log", "w", stdout) &&
+        dup2(STDOUT_FILENO, STDERR_FILENO) >= 0)
         execve(arguments[0], (char *const *)arguments, (char *const *)environment);
     dprintf(STDERR_FILENO, "%s\n", strerror(errno));
     _exit(127);
@@ -127,6 +157,7 @@ bool gt_find_nsys(struct gt_nsys *nsys, const char *scratch, struct gt_error *er
                               "cuda or nsight module), or copy the run's folder to another machine "
                               "that has it and export there; it needs no GPU. --format sqlite, "
                               "html and perfetto need no nsys");
+    nsys->is_isolated = can_isolate(nsys);
     const char *const arguments[] = { nsys->program, "--version", NULL };
     if (!gt_run_nsight_program(nsys, arguments, NULL, GT_SECOND, error))
         return false;

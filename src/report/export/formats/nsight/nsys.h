@@ -8,6 +8,7 @@ struct gt_nsys {
     const char *scratch;
     const char *release;         /* "2025.3" */
     const char *importer_folder; /* NULL where it has no ImportNvtxt */
+    bool is_isolated;            /* from the user's other processes */
     const char *printed;         /* by the latest program */
 };
 

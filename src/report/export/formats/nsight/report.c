@@ -147,5 +147,8 @@ bool gt_write_nsight(const struct gt_output *output, void *context, struct gt_er
         return false;
     if (rename(gt_stringf("%s/report.nsys-rep", nsys.scratch), output->draft) != 0)
         return cannot_write(&nsys, error);
+    if (!nsys.is_isolated)
+        gt_complain("this system allows no user namespace, so nsys has stored the environments of "
+                    "your other processes in the report; mind that before you share it");
     return true;
 }
