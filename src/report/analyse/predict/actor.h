@@ -40,6 +40,7 @@ struct gt_actor {
     struct gt_instant now; /* the lead thread's */
     uint32_t mark;
     uint32_t open_call;
+    bool queues_for_core;     /* for most of its time off the core */
     bool has_stopped;         /* in a call that outlasts the stretch */
     bool is_polling;          /* its last call found nothing */
     uint64_t polled_ns;       /* since it last completed a message */

@@ -40,10 +40,10 @@ struct gt_instant gt_beside_lead(const struct gt_actor *actor, uint64_t measured
 
 /*
  * The samples in a stretch share it. Most short stretches have none, and go where the latest
- * sample between the same calls went, which is right on average.
+ * sample between the same calls went, which is right on average. Returns the last path.
  */
-static void work_as_sampled(struct gt_actor *actor, const struct gt_action *action,
-                            uint64_t until_ns)
+static uint32_t work_as_sampled(struct gt_actor *actor, const struct gt_action *action,
+                                uint64_t until_ns)
 {
     struct gt_lookahead *ahead = &actor->ahead;
     size_t count = gt_samples_before(ahead, action->own_start_ns);
@@ -65,7 +65,9 @@ static void work_as_sampled(struct gt_actor *actor, const struct gt_action *acti
         periods -= sample->periods;
         gt_queue_pop(&ahead->samples);
     }
-    gt_work(actor, &actor->now, until_ns, *latest ? *latest : actor->mark);
+    uint32_t last = *latest ? *latest : actor->mark;
+    gt_work(actor, &actor->now, until_ns, last);
+    return last;
 }
 
 static bool is_empty_poll(const struct gt_event *event)
@@ -81,10 +83,12 @@ void gt_replay_host(struct gt_actor *actor, const struct gt_action *action)
         actor->polled_ns += gap_ns;
         actor->now.measured_ns += gap_ns;
     }
-    /* Samples miss the time off the core, so that stays with the mark. */
+    /* Samples miss the time off the core, so that stays with the mark. On a busy machine it is
+     * spent queueing for the core, and shrinks with the work that wants it. */
     uint64_t blocked_ns = event->kind == GT_EVENT_PROGRESS ? event->details.received : 0;
-    work_as_sampled(actor, action, gt_excess(event->start, blocked_ns));
-    gt_work(actor, &actor->now, event->start, actor->mark);
+    uint32_t last = work_as_sampled(actor, action, gt_excess(event->start, blocked_ns));
+    gt_work_like(actor, &actor->now, event->start, actor->mark,
+                 actor->queues_for_core ? last : actor->mark);
 
     actor->open_call = event->kind == GT_EVENT_PROGRESS ? event->path : 0;
     if (event->kind != GT_EVENT_PROGRESS)

@@ -1,4 +1,5 @@
 /* Reads the ranks' actions as the matcher comes to them, and replays each as soon as it can be. */
+#include "report/analyse/blame/blame.h"
 #include "report/analyse/clocks.h"
 #include "report/analyse/match/feed.h"
 #include "report/analyse/predict/links.h"
@@ -207,6 +208,7 @@ static void open_actor(struct gt_actor *actor, struct gt_simulation *simulation,
     actor->rank = &simulation->run->ranks.items[index];
     actor->plans = simulation->plans.items[index];
     actor->key = (uint64_t)index << 32;
+    actor->queues_for_core = gt_queued_ns(actor->rank) > actor->rank->times.blocked_ns / 2;
     gt_lookahead_open(&actor->ahead, actor->rank);
     gt_vec_resize(&actor->sampled, 2 * actor->rank->paths.count);
 
