@@ -1,6 +1,7 @@
 #include "report/analyse/comparison.h"
 
 #include "common/base/hash.h"
+#include "report/analyse/blame/blame.h"
 #include "report/analyse/clocks.h"
 #include "report/analyse/stages.h"
 
@@ -119,6 +120,7 @@ static void add_rank(struct gt_compared_run *compared, const struct gt_rank *ran
                                    times.state_ns[GT_STARTUP]);
     }
     add_absence(compared, rank, weight);
+    compared->queued_ns += weight * (double)gt_queued_ns(rank);
     for (size_t id = 0; id < busy.count; id++)
         most->items[id] = fmax(most->items[id], busy.items[id]);
     gt_vec_release(&busy);

@@ -44,6 +44,7 @@ struct gt_compared_run {
     uint64_t ranks;
     double wall_ns;
     double ideal_ns;
+    double queued_ns;  /* ready to run, but without a core */
     double speedup;    /* the first run's time over this one's */
     double efficiency; /* the ideal time over the measured */
     /* By merged phase. The first is the whole run, whose losses add up to wall less ideal. */

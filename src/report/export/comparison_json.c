@@ -29,6 +29,7 @@ static void put_run(struct gt_json *json, const struct gt_comparison *comparison
     gt_json_real(json, "ideal_s", run->ideal_ns / 1e9);
     gt_json_real(json, "speedup", run->speedup);
     gt_json_real(json, "efficiency", run->efficiency);
+    gt_json_real(json, "queued_s", run->queued_ns / 1e9);
     gt_json_text(json, "wait_method", run->run->waits_are_matched ? "matched" : "estimated");
     put_figures(json, run->phases.items);
     gt_json_open(json, "phases", '[', false);

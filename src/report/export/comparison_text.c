@@ -3,14 +3,17 @@
 #include "report/export/overview.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    MAX_PHASE_ROWS = 14
+    MAX_PHASE_ROWS = 14,
+    FOLDER_WIDTH = 26,
 };
 
 /* Of a run's time: a smaller difference is noise, and would only widen the tables. */
 static const double least_shown_share = 0.002;
 static const double least_told_share = 0.02;
+static const double least_busy_share = 0.05;
 
 const char *gt_comparison_name(const struct gt_comparison *comparison)
 {
@@ -115,6 +118,14 @@ const char *gt_serial_share_text(const struct gt_comparison *comparison)
                       comparison->kind == GT_WEAK_SCALING ? "throughput" : "speed", base);
 }
 
+/* As the user named it. Runs of one program differ only at the end. */
+static const char *folder_of(const struct gt_compared_run *run)
+{
+    const char *path = run->run->request->path;
+    size_t length = strlen(path);
+    return length > FOLDER_WIDTH ? gt_stringf("..%s", path + length - (FOLDER_WIDTH - 2)) : path;
+}
+
 static void print_runs(struct gt_screen *screen, const struct gt_comparison *comparison)
 {
     bool is_scaling = comparison->kind != GT_BEFORE_AFTER;
@@ -125,7 +136,7 @@ static void print_runs(struct gt_screen *screen, const struct gt_comparison *com
                     length_of(run->wall_ns), is_scaling ? length_of(run->ideal_ns) : "-",
                     gt_stringf("%.2fx", run->speedup),
                     is_scaling ? gt_stringf("%.0f%%", 100 * run->efficiency) : "-",
-                    gt_base_name(run->run->path));
+                    folder_of(run));
     gt_grid_print(screen, &grid, true);
 }
 
@@ -213,6 +224,20 @@ static void print_scaling(struct gt_screen *screen, const struct gt_comparison *
     gt_paragraph(screen, GT_STYLE_PLAIN, "  ", gt_serial_share_text(comparison));
 }
 
+static void print_methods(struct gt_screen *screen, const struct gt_comparison *comparison)
+{
+    bool is_estimated = false;
+    GT_EACH (run, &comparison->runs) {
+        is_estimated |= run->run->times.wait_ns && !run->run->waits_are_matched;
+        if (run->queued_ns > least_busy_share * run->wall_ns)
+            gt_line(screen,
+                    "  In run %s a rank went without a core for %s, which is in these times.",
+                    number_of(comparison, run), length_of(run->queued_ns));
+    }
+    if (is_estimated)
+        gt_line(screen, "  The split of imbalance from communication is estimated from totals.");
+}
+
 void gt_print_comparison(struct gt_screen *screen, const struct gt_comparison *comparison)
 {
     const struct gt_rank *rank = comparison->runs.items[0].run->ranks.items;
@@ -228,10 +253,5 @@ void gt_print_comparison(struct gt_screen *screen, const struct gt_comparison *c
     else
         for (size_t i = 1; i < comparison->runs.count; i++)
             print_change(screen, comparison, &comparison->runs.items[i]);
-
-    bool is_estimated = false;
-    GT_EACH (run, &comparison->runs)
-        is_estimated |= run->run->times.wait_ns && !run->run->waits_are_matched;
-    if (is_estimated)
-        gt_line(screen, "  The split of imbalance from communication is estimated from totals.");
+    print_methods(screen, comparison);
 }
