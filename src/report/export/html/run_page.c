@@ -11,6 +11,7 @@
 enum {
     MOST_RANKS_WITH_TABLES = 64,
     MOST_MATRIX_SIDE = 128,
+    NEAR_RANKS = 2,
 };
 
 static void put_tables(struct gt_json *json, const gt_rows *tables)
@@ -109,6 +110,49 @@ static void put_matrix(struct gt_json *json, const struct gt_run *run)
     gt_vec_release(&pairs);
 }
 
+/* Of a finding's costly paths, the one nearest to the rank at fault, so that both are in sight. */
+static const struct gt_blame *telling_blame(const struct gt_run *run,
+                                            const struct gt_finding *finding)
+{
+    const struct gt_blame *best = NULL;
+    uint64_t most_ns = 0;
+    uint64_t least_distance = UINT64_MAX;
+    GT_EACH (blame, &finding->blamed)
+        most_ns = gt_max(most_ns, blame->ns);
+    GT_EACH (blame, &finding->blamed) {
+        uint64_t own = run->ranks.items[blame->rank].data.process.rank;
+        uint64_t at_fault = finding->ranks.count ? finding->ranks.items[0] : own;
+        /* Among a few ranks, all are in sight. */
+        uint64_t distance = gt_max(gt_max(own, at_fault) - gt_min(own, at_fault), NEAR_RANKS);
+        bool is_better = !best || distance < least_distance ||
+                         (distance == least_distance && blame->ns > best->ns);
+        if (blame->ns >= most_ns / 2 && is_better) {
+            best = blame;
+            least_distance = distance;
+        }
+    }
+    return best;
+}
+
+/* For each finding, where to look for an instance, or null. */
+static void put_instances(struct gt_json *json, const struct gt_run *run)
+{
+    gt_json_open(json, "instances", '[', true);
+    GT_EACH (finding, &run->findings) {
+        const struct gt_blame *blame = telling_blame(run, finding);
+        if (!blame) {
+            gt_json_text(json, NULL, NULL);
+            continue;
+        }
+        gt_json_open(json, NULL, '{', true);
+        gt_json_integer(json, "rank", blame->rank);
+        gt_json_integer(json, "phase",
+                        run->ranks.items[blame->rank].paths.items[blame->path].phase);
+        gt_json_close(json, '}');
+    }
+    gt_json_close(json, ']');
+}
+
 static void print_data(FILE *stream, const void *subject)
 {
     const struct gt_run *run = subject;
@@ -126,6 +170,7 @@ static void print_data(FILE *stream, const void *subject)
     put_phases(&json, run);
     put_steps(&json, run);
     put_matrix(&json, run);
+    put_instances(&json, run);
     gt_json_page_timeline(&json, run);
     gt_json_close(&json, '}');
 }

@@ -4,7 +4,7 @@ import { matrixSection } from './matrix.js';
 import { phasesSection } from './phases.js';
 import { page } from './run.js';
 import { stepsSection } from './steps.js';
-import { findingsSection, notesList, splitSection } from './summary.js';
+import { findingsSection, splitSection } from './summary.js';
 import { otherTables, ranksSection, totalsSection } from './tables.js';
 import { masthead } from '../theme.js';
 import { startTimeline, timelineSection } from '../timeline/timeline.js';
@@ -13,7 +13,6 @@ fill(byId('page'),
   masthead(page.title, page.name),
   html('div', { class: 'top' }, splitSection(), findingsSection()),
   timelineSection(),
-  notesList(),
   phasesSection(),
   html('div', { class: 'cards' }, stepsSection(), matrixSection()),
   totalsSection(),

@@ -16,7 +16,7 @@ import { grouped, percent, seconds } from '../units.js';
 
 /** @typedef {import('../table.js').Column<Branch>} Column */
 
-/** At first the largest phases are open, until so many rows show. */
+/** At first the largest phases, start-up aside, are open until so many rows show. */
 const OPENING_ROWS = 16;
 const LEAST_OPEN_SHARE = 0.05;
 
@@ -28,10 +28,11 @@ function growTree() {
     branches.push({ id, phase, depth: parent ? parent.depth + 1 : 0, children: [], isOpen: false });
     if (parent && (totalOf(phase) || phase.most_calls)) parent.children.push(branches[id]);
   });
-  const least = LEAST_OPEN_SHARE * totalOf(allTimes);
-  const large = branches.filter(({ phase }) => totalOf(phase) >= least);
+  /** @param {Branch} branch */
+  const weight = ({ phase }) => totalOf(phase) - phase.time_s.startup;
+  const large = branches.filter((at) => weight(at) >= LEAST_OPEN_SHARE * weight(branches[0]));
   let rows = 1;
-  for (const branch of large.sort((a, b) => totalOf(b.phase) - totalOf(a.phase))) {
+  for (const branch of large.sort((a, b) => weight(b) - weight(a))) {
     branch.isOpen = rows < OPENING_ROWS;
     rows += branch.children.length;
   }

@@ -69,7 +69,8 @@ export function stepsSection() {
   if (!steps || !page.steps.time_s.length) return null;
   const bars = stepsOfBars();
   const remark = [
-    `${counted(steps.count, 'step')} in ${steps.path[steps.path.length - 1] || 'main'} on rank `,
+    `${counted(steps.count, 'step')} ${steps.marked ? 'of' : 'in'} `,
+    `${steps.path[steps.path.length - 1] || 'main'} on rank `,
     `${steps.rank}: first ${seconds(steps.first_s)}, median ${seconds(steps.median_s)}, `,
     `slowest ${seconds(steps.slowest_s)}`,
     page.steps.stride > 1 ? `; one step in ${page.steps.stride} is kept` : '',

@@ -70,11 +70,12 @@ export function findingsSection() {
   const healthy = 'No findings: no known cause of lost time costs 2% of this run.';
   return card('findings', ['Why it is not faster', null],
     items.length ? html('ol', {}, ...items) : html('p', {}, healthy),
-    rest.length > 0 && html('details', {}, html('summary', {}, more), html('ol', {}, ...rest)));
+    rest.length > 0 && html('details', {}, html('summary', {}, more), html('ol', {}, ...rest)),
+    notesList());
 }
 
 /** What was missing, dropped or estimated. */
-export function notesList() {
+function notesList() {
   const notes = page.report.notes.map((note) => `${note}.`);
   if (allTimes.wait_s && page.report.wait_method === 'estimated') {
     notes.push('Waits are estimated from totals.');

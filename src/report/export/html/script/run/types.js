@@ -70,6 +70,7 @@
 /**
  * @typedef {object} Steps
  * @property {string[]} path
+ * @property {boolean} marked
  * @property {number} rank
  * @property {number} count
  * @property {number} first_s
@@ -116,6 +117,7 @@
  * @property {Phase[]} phases
  * @property {{ stride: number, start_s: number[], time_s: number[] }} steps
  * @property {{ ranks: number, group: number, cells: Pair[] }} matrix its cells count in groups
+ * @property {({ rank: number, phase: number } | null)[]} instances where to look, by finding
  * @property {PackedTimeline} timeline
  */
 

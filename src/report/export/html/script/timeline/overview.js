@@ -76,7 +76,9 @@ export function paintAxis() {
   for (const time of values) {
     const x = Math.round(xOf(time));
     axisPlot.box(palette.line, x, 4, 1, AXIS_HEIGHT);
-    axisPlot.write(palette.faint, instant(time, step), x + 4, AXIS_HEIGHT / 2);
+    const label = instant(time, step);
+    const fits = x + 4 + axisPlot.context.measureText(label).width <= view.width;
+    if (fits) axisPlot.write(palette.faint, label, x + 4, AXIS_HEIGHT / 2);
   }
   return values;
 }

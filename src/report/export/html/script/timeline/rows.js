@@ -4,7 +4,7 @@ import { FONT, Plot, palette } from './canvas.js';
 import { describeSpan, describeStretch, rankName } from './describe.js';
 import { html, printable } from '../dom.js';
 import { addStates, detail, factOf, groups } from './events.js';
-import { CHANNELS, Cells } from './lane.js';
+import { CHANNELS, Cells, countBelow } from './lane.js';
 import { page } from '../run/run.js';
 import { clamp } from '../units.js';
 import { GUTTER, openRank, repaint, rowShowing, timeAt, timesOf, view, xOf } from './view.js';
@@ -75,6 +75,14 @@ function widePieces(band) {
 }
 
 /**
+ * Where spans stand apart, each is a full stroke. Where they crowd, height is the share of time.
+ * @param {Lane} lane
+ */
+function isSparse({ spans }) {
+  return countBelow(spans.starts, view.to) - countBelow(spans.ends, view.from) < view.width / 10;
+}
+
+/**
  * @param {Row[]} rows
  * @param {boolean} areMatches which must show however short they are
  */
@@ -86,7 +94,8 @@ function paintSpans(rows, areMatches) {
     const isBand = lane.kind === 'band' && !areMatches;
     if (isBand) addStates(lane.rank, cells);
     const wide = isBand ? widePieces(lane) : lane.addTo(cells, LEAST_BOX);
-    rowPlot.stack(cells, top, height, areMatches ? height : isBand ? 0 : 3);
+    const least = areMatches || isSparse(lane) ? height : 3;
+    rowPlot.stack(cells, top, height, isBand ? 0 : least);
     return wide;
   });
   rowPlot.showPixels();
@@ -101,7 +110,7 @@ function paintSpans(rows, areMatches) {
 function paintMatches(rows, matches) {
   /** @type {Row[]} */
   const matched = [];
-  rowPlot.context.globalAlpha = 0.72;
+  rowPlot.context.globalAlpha = 0.55;
   for (const row of rows) {
     const { band, lanes } = groups[row.lane.rank];
     const isOpen = view.isOpen[row.lane.rank];

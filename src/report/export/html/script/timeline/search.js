@@ -26,12 +26,17 @@ export const searchBox = html('input', {
 const tally = html('output', { id: 'matches' });
 let subject = '';
 
+/** @param {(fact: import('./events.js').Fact) => unknown} isWanted */
+function factsWhere(isWanted) {
+  return new Uint8Array(factCount).map((_, id) => Number(Boolean(isWanted(factOf(id)))));
+}
+
 /**
  * @param {string} name of what is looked for, where the search box does not say
  * @param {(fact: import('./events.js').Fact) => unknown} isWanted
  */
 function match(name, isWanted) {
-  const wanted = new Uint8Array(factCount).map((_, id) => Number(Boolean(isWanted(factOf(id)))));
+  const wanted = factsWhere(isWanted);
   const matches = new Map();
   for (const lane of groups.flatMap(({ lanes }) => lanes)) {
     const found = lane.only(wanted);
@@ -119,12 +124,32 @@ export function stepThroughMatches(direction) {
   if (next) chooseMatch(next.lane, next.start);
 }
 
-/** Half of the matches' time is in longer spans. The longest is often a warm-up, and misleads. */
-function typicalMatch() {
-  const stride = Math.ceil(countMatches() / MOST_CANDIDATES);
+/**
+ * The matches in a rank's phase; failing that, those of the rank; failing that, all.
+ * @param {{ rank: number, phase: number } | null} place
+ * @returns {[Lane, Lane][]}
+ */
+function matchesAt(place) {
+  const all = Array.from(view.matches || []);
+  if (!place) return all;
+  const ofRank = all.filter(([lane]) => lane.rank === place.rank);
+  const isInPhase = factsWhere(({ phase }) => phase === place.phase);
+  const inPhase = ofRank.flatMap(([lane, found]) => {
+    const narrowed = found.only(isInPhase);
+    return narrowed ? [/** @type {[Lane, Lane]} */ ([lane, narrowed])] : [];
+  });
+  return [inPhase, ofRank].find((matches) => matches.length) || all;
+}
+
+/**
+ * Half of the matches' time is in longer spans. The longest is often a warm-up, and misleads.
+ * @param {[Lane, Lane][]} matches
+ */
+function typicalMatch(matches) {
+  const stride = Math.ceil(sum(matches.map(([, found]) => found.count)) / MOST_CANDIDATES);
   const candidates = [];
   let skip = 0;
-  for (const [lane, { count, spans: { starts, ends } }] of view.matches || []) {
+  for (const [lane, { count, spans: { starts, ends } }] of matches) {
     for (; skip < count; skip += stride) {
       candidates.push({ lane, start: starts[skip], length: ends[skip] - starts[skip] });
     }
@@ -147,17 +172,25 @@ export function showRank(rank) {
   revealLane(groups[rank].band);
 }
 
-/** Goes to a typical match. Where there is none, shows the whole run. */
-function jumpToMatch() {
-  const typical = typicalMatch();
+/**
+ * Goes to a typical match. Where there is none, shows the whole run.
+ * @param {{ rank: number, phase: number } | null} place where to look first
+ */
+function jumpToMatch(place = null) {
+  const typical = typicalMatch(matchesAt(place));
   goToTimeline();
   if (typical) {
     zoomTo(chooseMatch(typical.lane, typical.start), CONTEXT);
   } else {
     clearMatches();
-    fill(tally, `${subject}no single instance on this page`);
+    fill(tally, `${subject}no single instance, so this is the whole run`);
     showRange(runFrom, runTo);
   }
+}
+
+/** @param {{ key: string }} state */
+function isStartUp({ key }) {
+  return key === 'startup';
 }
 
 /** @param {number} number from 0 */
@@ -166,8 +199,11 @@ export function showFinding(number) {
   if (!finding) return;
   const atFault = page.ranks.findIndex(({ rank }) => rank === finding.ranks[0]);
   if (atFault >= 0) showRank(atFault);
-  match(finding.id, ({ findings }) => number < MOST_FINDINGS && findings & (1 << number));
-  jumpToMatch();
+  const bit = number < MOST_FINDINGS ? 1 << number : 0;
+  // This note blames no call in particular, but a whole state.
+  const startUp = finding.id === 'startup-bound' && page.states.findIndex(isStartUp);
+  match(finding.id, ({ findings, state }) => findings & bit || state === startUp);
+  jumpToMatch(page.instances[number]);
 }
 
 /** @param {number} wanted */
