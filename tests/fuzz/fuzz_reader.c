@@ -9,7 +9,11 @@
 #include "common/format/totals_file.h"
 #include "report/analyse/binary.h"
 #include "report/analyse/symbols.h"
+#include "report/export/comparison.h"
+#include "report/export/csv.h"
+#include "report/export/formats/formats.h"
 #include "report/export/json.h"
+#include "report/export/stream/stream.h"
 #include "report/export/text.h"
 
 #include <fcntl.h>
@@ -31,13 +35,23 @@ static struct {
     uint64_t chunks;
 } rank;
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
+
 /* The input names the binaries, and must not have this machine's files opened. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name. */
 struct gt_binary *__wrap_gt_binary_open(const struct gt_binary_identity *identity)
 {
     (void)identity;
     return NULL;
 }
+
+/* The real one tells the process that would be waiting for the export. */
+bool __wrap_gt_count_exported(uint64_t count, struct gt_error *error)
+{
+    (void)error;
+    return count > 0;
+}
+
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static int open_for_rank(const char *suffix, int flags)
 {
@@ -120,13 +134,41 @@ static void write_run(const uint8_t *bytes, size_t size)
         add_part(part.kind, part.bytes, part.size);
 }
 
-static void print_everything(const struct gt_run *run)
+static void print_reports(const struct gt_run *run)
 {
     struct gt_screen screen = { .stream = nowhere };
     gt_print_summary(&screen, run);
     gt_print_report(&screen, run);
     gt_print_timeline(&screen, run, GT_SCREEN_WIDTH);
     gt_print_json(nowhere, run);
+    gt_print_csv(nowhere, run);
+}
+
+static void compare_with_itself(const struct gt_run *run)
+{
+    struct gt_run runs[] = { *run, *run };
+    struct gt_comparison comparison = { 0 };
+    struct gt_screen screen = { .stream = nowhere };
+    gt_compare(&comparison, runs, GT_COUNT(runs), false);
+    gt_print_comparison(&screen, &comparison);
+    gt_print_comparison_json(nowhere, &comparison);
+}
+
+/* Format 0 is Nsight's, which another program writes, so that number stands for the reports. */
+static void write_out(struct gt_run *run, size_t number)
+{
+    const struct gt_export_format *format = gt_export_formats;
+    while (format->name && format < gt_export_formats + number)
+        format++;
+    const char *path = gt_stringf("%s/export.otf2", folder);
+    struct gt_output output = { path, folder, path, folder, nowhere };
+    struct gt_error error;
+    if (number == 0)
+        print_reports(run);
+    else if (!format->name)
+        compare_with_itself(run);
+    else if (format->write && (!format->needs_timeline || gt_has_timeline(run, &error)))
+        format->write(&output, run, &error);
 }
 
 /* The reporter leaves its model to the exit. These are the large parts; the rest is let go. */
@@ -153,7 +195,7 @@ static void report(uint8_t choice)
     struct gt_run run;
     struct gt_error error;
     if (gt_run_open(&run, &request, &error))
-        print_everything(&run);
+        write_out(&run, choice >> 5);
     release(&run);
 }
 

@@ -10,6 +10,6 @@ foreach name, more : {'reader': ['mutate_run.c'], 'settings': []}
     more,
     include_directories: source_include,
     link_with: report,
-    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=gt_binary_open'],
+    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=gt_binary_open,--wrap=gt_count_exported'],
   )
 endforeach

@@ -37,6 +37,7 @@ static void change_field(struct gt_snapshot *snapshot)
     } tables[] = {
         { (uint64_t *)&snapshot->process, sizeof snapshot->process },
         { (uint64_t *)&snapshot->totals.overall, sizeof snapshot->totals.overall },
+        { (uint64_t *)&snapshot->cuda, sizeof snapshot->cuda },
         ROWS(snapshot->names.paths),
         ROWS(snapshot->totals.paths),
         ROWS(snapshot->totals.waits),
@@ -44,6 +45,8 @@ static void change_field(struct gt_snapshot *snapshot)
         ROWS(snapshot->totals.slices),
         ROWS(snapshot->threads),
         ROWS(snapshot->devices),
+        ROWS(snapshot->totals.work),
+        ROWS(snapshot->totals.remarks),
     };
     size_t table = below(GT_COUNT(tables));
     if (!tables[table].size)

@@ -14,7 +14,8 @@ SOURCE = Path(__file__).resolve().parents[2]
 SEPARATOR = b"\n--part--"
 HEADER_SIZE, SIZE_OFFSET, BLOCK = 56, 20, 4096
 LONGEST_INPUT, LONGEST_CHUNK = 64 * 1024, 600  # a short chunk holds every kind of event too
-REQUESTS = (0, 3, 4, 8, 16)  # whole, a window, one rank, one phase, brief
+# Reports of the whole, a window, one rank and one phase; the summary; each export; a comparison.
+REQUESTS = (0, 3, 4, 8, 16, *range(32, 224, 32))
 SETTINGS = ("1.5 GiB", "OFF", "profile", "250", "runs/", "~/r", "60s..90s", "GPUTRACE_MAXSIZE=1G")
 
 
