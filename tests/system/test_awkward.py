@@ -2,6 +2,7 @@
 
 import pytest
 from harness import LIBRARY, phases, printed_values, program, summaries
+from mpi_families import calls, messages, traced_report
 
 AWKWARD = program("awkward")
 
@@ -74,3 +75,11 @@ def test_another_preloaded_library_stays_preloaded(workspace, plugins, launch):
     else:
         result = workspace.run("mpirun", "-n", 1, *show, LD_PRELOAD=f"{LIBRARY.name}:{plugins[0]}")
     assert result.stdout == f"{LIBRARY}:{plugins[0]}\n"
+
+
+def test_handles_that_another_thread_frees_during_a_call_are_not_asked_about(workspace, mpi):
+    binary = mpi.compile("freed_meanwhile.c", "-pthread")
+    report = traced_report(workspace, mpi, 2, binary, MALLOC_PERTURB_=165)
+    table = calls(report["ranks"][0])
+    assert (table["Sendrecv"], table["Ssend"]) == ((1, 4 * 6, 4 * 6), (1, 4 * 5, 0))
+    assert messages(report) == {(0, 1): (3, 4 * (6 + 5)), (1, 0): (2, 4 * 6)}

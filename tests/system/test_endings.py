@@ -83,9 +83,10 @@ def test_a_crash(workspace, fatal):
 
 def test_a_fatal_mpi_error_is_no_normal_exit_and_names_its_call(workspace, mpi):
     command = mpi.launch(1, mpi.compile(SOURCE / "tests/programs/endings.c", "-D_GNU_SOURCE"))
-    settings = QUICK | mpi.environment
-    status = workspace.run(*command, "error", status=None, **settings).returncode
-    rank = ended_ranks(workspace, workspace.trace(*command, "error", status=status, **settings), 1)
+    untraced = workspace.start(*command, "error", **mpi.environment)
+    result = workspace.trace(*command, "error", status=None, **mpi.environment)
+    status = workspace.finish(untraced, status=result.returncode).returncode
+    rank = ended_ranks(workspace, result, 1)
     assert status and (rank["complete"], rank["last_call"]) == (False, "MPI_Ssend")
 
 

@@ -129,7 +129,7 @@ def test_errors_are_returned_and_move_no_bytes(workspace, error_classes):
 def test_requests_that_finish_beside_a_failed_one_keep_their_bytes(workspace, error_classes):
     errors, untraced = error_classes("error_in_status")
     # On its own, Open MPI 5 loses the error when the statuses are ignored.
-    assert errors["kept"] == errors["ignored"] == untraced["kept"] != 0
+    assert errors == untraced and errors["kept"] != 0
     # Twice: 10 and 40 integers arrive by MPI_Irecv, 20 by MPI_Start, and 30 do not fit.
     expected = {
         "Send": sends(2 * 100, times=8),

@@ -1,6 +1,7 @@
 #include "common/base/cupti_search.h"
 
 #include "common/base/files.h"
+#include "common/base/search_path.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -92,8 +93,23 @@ static void try_neighbour(struct attempt *attempt, const char *neighbour)
     try_folders(attempt, folder, beside_library, &owner);
 }
 
+/* Where the loader would look, less the working directory. */
+static void try_absolute_loader_path(struct attempt *attempt)
+{
+    char *rest = NULL;
+    char *entries = strchr(gt_absolute_search_path(), '/');
+    for (char *entry = entries ? strtok_r(entries, ":", &rest) : NULL; entry;
+         entry = strtok_r(NULL, ":", &rest))
+        try_folders(attempt, entry, ".", NULL);
+    try_folders(attempt, "/usr", "{lib64,lib/*-linux-gnu}", NULL);
+}
+
 static void try_loader_path(struct attempt *attempt)
 {
+    if (gt_search_path_is_relative()) {
+        try_absolute_loader_path(attempt);
+        return;
+    }
     for (int major = attempt->driver_major; !attempt->library && major >= OLDEST_RELEASE / 1000;
          major--) {
         char name[32];

@@ -11,7 +11,12 @@
 #define gt_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define GT_COLD __attribute__((cold, noinline))
+/* Unoptimised, the thousand wrappers would each keep a whole copy, and take a minute to compile. */
+#ifdef __OPTIMIZE__
 #define GT_INLINE static inline __attribute__((always_inline))
+#else
+#define GT_INLINE static inline
+#endif
 #define GT_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 #define GT_MICROSECOND UINT64_C(1000)

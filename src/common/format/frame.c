@@ -1,5 +1,6 @@
 #include "common/format/frame.h"
 
+#include "common/base/files.h"
 #include "common/base/hash.h"
 
 #include <string.h>
@@ -33,4 +34,13 @@ enum gt_frame_status gt_frame_open(const uint8_t *bytes, size_t available, struc
         return GT_FRAME_CUT;
     return checksum(bytes, sizeof *frame + frame->size) == frame->checksum ? GT_FRAME_SOUND
                                                                            : GT_FRAME_DAMAGED;
+}
+
+size_t gt_frame_size_at(int fd, uint64_t offset, size_t limit)
+{
+    struct gt_frame frame = { 0 };
+    gt_read_at(fd, &frame, sizeof frame, offset);
+    bool is_credible =
+        memcmp(frame.magic, GT_FRAME_MAGIC, sizeof frame.magic) == 0 && frame.size <= limit;
+    return sizeof frame + (is_credible ? frame.size : 0);
 }

@@ -42,3 +42,5 @@ enum gt_frame_status {
 void gt_frame_seal(struct gt_frame frame, uint8_t *bytes, size_t size);
 /* Checks the frame that starts at bytes, and copies its header out. */
 enum gt_frame_status gt_frame_open(const uint8_t *bytes, size_t available, struct gt_frame *frame);
+/* How much of a file to read for the frame at offset: just a header, if it claims over limit. */
+size_t gt_frame_size_at(int fd, uint64_t offset, size_t limit);

@@ -32,6 +32,9 @@ static bool find_next_frame(struct gt_timeline_reader *reader)
     const size_t magic_size = sizeof GT_FRAME_MAGIC - 1;
     uint8_t *bytes = reader->buffer.items;
     for (reader->offset++;; reader->offset += GT_CHUNK_SIZE - magic_size) {
+        /* A hole of any length is passed in one step. */
+        off_t data = lseek(reader->fd, (off_t)reader->offset, SEEK_DATA);
+        reader->offset = data < 0 ? gt_max(reader->offset, reader->file_size) : (uint64_t)data;
         size_t size = gt_read_at(reader->fd, bytes, GT_CHUNK_SIZE, reader->offset);
         const uint8_t *found = memmem(bytes, size, GT_FRAME_MAGIC, magic_size);
         if (found || size < GT_CHUNK_SIZE) {

@@ -12,7 +12,8 @@ enum {
     FIRST_ALLOCATION = 16 * BLOCK,
 };
 
-static const uint64_t max_file_size = 128 * GT_MIB;
+/* Twice what a rank with every table full would write. */
+static const size_t largest_snapshot = 32 * GT_MIB;
 
 static uint64_t block_offset(size_t slot, size_t offset_in_slot)
 {
@@ -141,13 +142,29 @@ static enum gt_totals_status decode_newest(const struct slot slots[2], struct gt
     return GT_TOTALS_UNREADABLE;
 }
 
+/* Reads no more than the headers claim, whatever the file's size. */
+static bool read_slots(const char *path, gt_bytes *file)
+{
+    uint64_t size;
+    int fd = gt_open_regular(path, &size);
+    if (fd < 0)
+        return false;
+    size_t longest = gt_max(gt_frame_size_at(fd, 0, largest_snapshot),
+                            gt_frame_size_at(fd, BLOCK, largest_snapshot));
+    size = gt_min(size, file_size_for(longest));
+    if (gt_vec_reserve(file, size))
+        file->count = gt_read_at(fd, file->items, size, 0);
+    close(fd);
+    return true;
+}
+
 enum gt_totals_status gt_totals_read(const char *path, struct gt_snapshot *snapshot,
                                      struct gt_error *error)
 {
     gt_bytes file = { 0 };
     struct slot slots[2] = { 0 };
     enum gt_totals_status status = GT_TOTALS_UNREADABLE;
-    if (gt_read_file(path, max_file_size, &file)) {
+    if (read_slots(path, &file)) {
         gather_slot(&file, 0, &slots[0]);
         gather_slot(&file, 1, &slots[1]);
         status = decode_newest(slots, snapshot, error);

@@ -1,10 +1,10 @@
 #include "preload/probe/summary.h"
 
 #include "common/base/files.h"
+#include "common/base/search_path.h"
 #include "common/base/text.h"
 #include "preload/probe/program.h"
 #include "preload/record/runtime.h"
-#include "preload/record/search_path.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -215,6 +215,8 @@ bool gt_recorder_finish(bool is_complete)
 {
     if (!is_recording_this_process())
         return true;
+    /* MPICH dies of an error through exit. */
+    is_complete &= !gt_current_thread || !gt_current_thread->open_call;
     if (is_complete && gt_current_thread)
         gt_marks_catch_up(gt_current_thread);
     exited_normally = is_complete;

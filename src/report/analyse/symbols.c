@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
     COUNT_BITS = 16,
@@ -73,6 +74,19 @@ static void put_entry(struct gt_symbols *symbols, uint64_t module, uint64_t addr
     symbols->has_news = true;
 }
 
+/* Returns whether there is anything by that name. */
+static bool read_saved(const char *path, gt_bytes *saved)
+{
+    uint64_t size;
+    int fd = gt_open_regular(path, &size);
+    if (fd < 0)
+        return errno != ENOENT;
+    if (gt_frame_size_at(fd, 0, max_file_size) == size && gt_vec_reserve(saved, size))
+        saved->count = gt_read_at(fd, saved->items, size, 0);
+    close(fd);
+    return true;
+}
+
 void gt_symbols_open(struct gt_symbols *symbols, struct gt_run *run)
 {
     *symbols = (struct gt_symbols){ .run = run };
@@ -80,7 +94,7 @@ void gt_symbols_open(struct gt_symbols *symbols, struct gt_run *run)
     unsetenv("DEBUGINFOD_URLS");
     gt_bytes *saved = &symbols->saved;
     struct gt_frame frame = { 0 };
-    bool exists = gt_read_file(file_path(symbols), max_file_size, saved) || errno != ENOENT;
+    bool exists = read_saved(file_path(symbols), saved);
     if (gt_frame_open(saved->items, saved->count, &frame) != GT_FRAME_SOUND ||
         frame.type != GT_FRAME_SYMBOLS) {
         frame.size = 0;

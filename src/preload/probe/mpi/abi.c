@@ -1,6 +1,7 @@
 #include "preload/probe/mpi/abi.h"
 
 #include "common/base/text.h"
+#include "preload/probe/mpi/datatypes.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -91,7 +92,7 @@ gt_function gt_mpi_find(const char *symbol)
 }
 
 /* The executable is searched first: it may hold the copy of the object that everyone uses. */
-static gt_word find_object(const char *symbol)
+gt_word gt_mpi_find_object(const char *symbol)
 {
     void *object = dlsym(RTLD_DEFAULT, symbol);
     if (!object && privately_loaded_mpi())
@@ -113,10 +114,10 @@ static bool find_queries(void)
 static bool is_open_mpi(void)
 {
     gt_abi = open_mpi;
-    gt_abi.comm_world = find_object("ompi_mpi_comm_world");
-    gt_abi.comm_null = find_object("ompi_mpi_comm_null");
-    gt_abi.byte = find_object("ompi_mpi_byte");
-    gt_abi.no_op = find_object("ompi_mpi_op_no_op");
+    gt_abi.comm_world = gt_mpi_find_object("ompi_mpi_comm_world");
+    gt_abi.comm_null = gt_mpi_find_object("ompi_mpi_comm_null");
+    gt_abi.byte = gt_mpi_find_object("ompi_mpi_byte");
+    gt_abi.no_op = gt_mpi_find_object("ompi_mpi_op_no_op");
     return gt_abi.comm_world && gt_abi.comm_null && gt_abi.byte;
 }
 
@@ -150,9 +151,7 @@ bool gt_mpi_identify(void)
 
 uint64_t gt_mpi_bytes(int64_t count, gt_word type)
 {
-    int64_t size = 0;
-    if (count > 0)
-        gt_pmpi.Type_size_x(type, &size);
+    int64_t size = count > 0 ? gt_type_size(type) : 0;
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }
 

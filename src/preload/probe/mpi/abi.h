@@ -72,6 +72,8 @@ extern struct gt_mpi_queries gt_pmpi;
 
 /* The definition of an MPI function that ours hides, even in a library opened RTLD_LOCAL. */
 gt_function gt_mpi_find(const char *symbol);
+/* The address of one of MPI's variables, or 0. */
+gt_word gt_mpi_find_object(const char *symbol);
 /* Fills in gt_abi and gt_pmpi. Returns false for an MPI that we do not know. */
 bool gt_mpi_identify(void);
 

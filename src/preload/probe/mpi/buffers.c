@@ -1,5 +1,6 @@
 #include "preload/probe/mpi/buffers.h"
 
+#include "preload/probe/mpi/datatypes.h"
 #include "preload/probe/mpi/procedure.h"
 #include "preload/record/facts.h"
 
@@ -11,11 +12,8 @@ _Atomic(enum gt_memory (*)(uintptr_t, enum gt_buffer_use)) gt_on_mpi_buffer;
 
 static bool has_gaps(const struct gt_mpi_call *call, const struct gt_mpi_side *side)
 {
-    int64_t lower_bound = 0;
-    int64_t extent = 0;
     gt_word type = gt_argument(call, side->type);
-    gt_pmpi.Type_get_true_extent_x(type, &lower_bound, &extent);
-    return (uint64_t)extent > gt_mpi_bytes(1, type);
+    return gt_type_true_extent(type) > gt_type_size(type);
 }
 
 static void remark(const struct gt_mpi_call *call, enum gt_remark remark, uint64_t bytes)

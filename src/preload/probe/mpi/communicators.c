@@ -7,9 +7,9 @@
 
 struct gt_comm *gt_comm_world;
 int gt_own_world_rank;
+bool gt_mpi_has_threads;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool needs_lock;
 /* Held to change by_handle, even where MPI has one thread, and by the fold thread to read it. */
 static pthread_mutex_t peek_lock = PTHREAD_MUTEX_INITIALIZER;
 static gt_word world_group;
@@ -18,18 +18,18 @@ static struct gt_map times_made; /* by members, for communicators that no parent
 
 void gt_mpi_expect_threads(void)
 {
-    needs_lock = true;
+    gt_mpi_has_threads = true;
 }
 
 void gt_mpi_lock(void)
 {
-    if (needs_lock)
+    if (gt_mpi_has_threads)
         pthread_mutex_lock(&lock);
 }
 
 void gt_mpi_unlock(void)
 {
-    if (needs_lock)
+    if (gt_mpi_has_threads)
         pthread_mutex_unlock(&lock);
 }
 
@@ -103,6 +103,17 @@ struct gt_comm *gt_comm_hold(struct gt_comm *comm)
 {
     if (comm && !comm->is_world)
         comm->references++;
+    return comm;
+}
+
+struct gt_comm *gt_comm_hold_if_known(gt_word handle)
+{
+    if (handle == gt_abi.comm_world)
+        return NULL;
+    gt_mpi_lock();
+    struct gt_comm *comm =
+        gt_comm_hold((struct gt_comm *)(uintptr_t)gt_map_get(&by_handle, handle));
+    gt_mpi_unlock();
     return comm;
 }
 

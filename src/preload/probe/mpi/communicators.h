@@ -30,6 +30,7 @@ void gt_communicators_give_up_groups(void);
 void gt_communicators_stop(void);
 
 /* Guards the tables of communicators and requests, where threads may call MPI at once. */
+extern bool gt_mpi_has_threads;
 void gt_mpi_expect_threads(void);
 void gt_mpi_lock(void);
 void gt_mpi_unlock(void);
@@ -50,6 +51,8 @@ void gt_comms_describe(gt_comm_rows *rows);
 
 /* A pending receive holds its communicator, which the program may free meanwhile. */
 struct gt_comm *gt_comm_hold(struct gt_comm *comm);
+/* Asks MPI nothing, so the handle may be junk. NULL also for the world, which needs no holding. */
+struct gt_comm *gt_comm_hold_if_known(gt_word handle);
 void gt_comm_drop(struct gt_comm *comm);
 
 /* A peer's rank in MPI_COMM_WORLD, or GT_NO_PEER. */

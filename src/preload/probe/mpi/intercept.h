@@ -6,6 +6,7 @@
 
 #include "preload/probe/mpi/awaited.h"
 #include "preload/probe/mpi/buffers.h"
+#include "preload/probe/mpi/communicators.h"
 #include "preload/probe/mpi/foreign.h"
 #include "preload/probe/mpi/kinds.h"
 #include "preload/probe/process.h"
@@ -38,6 +39,13 @@ GT_INLINE bool gt_can_read_arguments(const struct gt_mpi_procedure *procedure)
            procedure->kind == GT_MPI_INIT;
 }
 
+/* Freeing a communicator is collective, so it may overlap with these but with no collective. */
+GT_INLINE bool gt_is_between_two_ranks(const struct gt_mpi_procedure *procedure)
+{
+    return procedure->kind == GT_MPI_POINT_TO_POINT || procedure->kind == GT_MPI_SEND ||
+           procedure->kind == GT_MPI_PROBE;
+}
+
 /* Returns false if the call is not to be recorded: MPI made it itself, or nothing is traced. */
 GT_INLINE bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_procedure *procedure,
                             gt_word *arguments, const void *hook_frame)
@@ -62,6 +70,10 @@ GT_INLINE bool gt_mpi_enter(struct gt_mpi_call *call, const struct gt_mpi_proced
         gt_pass_unrecorded(call);
         return false;
     }
+    if (gt_is_between_two_ranks(procedure))
+        call->comm = gt_unlikely(gt_mpi_has_threads) && procedure->comm
+                         ? gt_comm_hold_if_known(gt_handle_argument(call, procedure->comm))
+                         : NULL;
     if (gt_mpi_kinds[procedure->kind].before && gt_can_read_arguments(procedure))
         gt_mpi_kinds[procedure->kind].before(call);
     gt_publish_arguments(call, procedure, thread);
@@ -92,6 +104,8 @@ GT_INLINE int gt_mpi_leave(struct gt_mpi_call *call, const struct gt_mpi_procedu
             gt_note_buffers(call);
         *call->thread->errno_location = saved_errno;
     }
+    if (gt_is_between_two_ranks(procedure) && gt_unlikely(call->comm))
+        gt_comm_drop(call->comm);
     gt_call_close(call->thread, event, end);
     return result;
 }

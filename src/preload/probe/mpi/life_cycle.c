@@ -5,6 +5,7 @@
 #include "preload/probe/mpi/communicators.h"
 #include "preload/probe/mpi/foreign.h"
 #include "preload/probe/mpi/kinds.h"
+#include "preload/probe/mpi/lost_errors.h"
 #include "preload/probe/process.h"
 #include "preload/record/drain.h"
 #include "preload/record/facts.h"
@@ -31,6 +32,7 @@ static void identify(void)
         return;
     if (gt_mpi_identify()) {
         gt_find_foreign_callers();
+        gt_keep_errors_of_waitall_as_they_are();
         gt_recorder_on_tick(gt_note_awaited);
         is_known = true;
         return;

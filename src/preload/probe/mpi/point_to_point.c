@@ -17,6 +17,11 @@ void gt_before_point_to_point(struct gt_mpi_call *call)
     }
 }
 
+static struct gt_comm *comm_of(const struct gt_mpi_call *call)
+{
+    return call->comm ? call->comm : gt_comm_find(gt_handle_argument(call, call->procedure->comm));
+}
+
 static bool has_peer(const struct gt_mpi_call *call, const struct gt_mpi_side *side)
 {
     return side->peer && gt_int_argument(call, side->peer) != gt_abi.proc_null;
@@ -92,7 +97,7 @@ void gt_after_send(struct gt_mpi_call *call)
     const struct gt_mpi_procedure *procedure = call->procedure;
     if (!has_peer(call, &procedure->send))
         return;
-    struct gt_comm *comm = gt_comm_find(gt_handle_argument(call, procedure->comm));
+    struct gt_comm *comm = comm_of(call);
     if (!comm)
         return;
     call->event.details = describe_send(call, comm);
@@ -107,8 +112,7 @@ void gt_after_point_to_point(struct gt_mpi_call *call)
     bool receives = has_peer(call, &procedure->receive);
     if (procedure->message)
         receive_matched(call);
-    struct gt_comm *comm =
-        sends || receives ? gt_comm_find(gt_handle_argument(call, procedure->comm)) : NULL;
+    struct gt_comm *comm = sends || receives ? comm_of(call) : NULL;
     if (!comm)
         return;
 
@@ -135,7 +139,7 @@ void gt_after_probe(struct gt_mpi_call *call)
         gt_note_empty_poll(call);
         return;
     }
-    struct gt_comm *comm = gt_comm_find(gt_handle_argument(call, procedure->comm));
+    struct gt_comm *comm = comm_of(call);
     if (!comm || !has_peer(call, &procedure->receive))
         return;
     *details = envelope_from_status(call, comm, 0);

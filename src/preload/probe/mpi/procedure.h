@@ -81,6 +81,7 @@ struct gt_mpi_call {
     uint32_t posted_before; /* the number of the latest request when the call began */
     gt_word handle;         /* one that the call may overwrite */
     const void *handles;    /* or an array of them */
+    struct gt_comm *comm;   /* held, if another thread could free it while the call blocks */
     _Alignas(8) char status[GT_MPI_MAX_STATUS];
 };
 

@@ -1,6 +1,6 @@
+#include "common/base/search_path.h"
 #include "preload/record/modules.h"
 #include "preload/record/runtime.h"
-#include "preload/record/search_path.h"
 #include "preload/record/unwind/unwind.h"
 
 #include <dlfcn.h>

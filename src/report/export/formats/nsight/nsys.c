@@ -114,13 +114,13 @@ bool gt_run_nsight_program(struct gt_nsys *nsys, const char *const *arguments, c
 
 static const char *find_on_path(const char *name)
 {
-    char absolute[PATH_MAX];
     const char *folders = getenv("PATH");
     for (size_t length; folders && *folders; folders += length + (folders[length] == ':')) {
         length = strcspn(folders, ":");
-        const char *path = gt_stringf("%s/%s", length ? gt_substring(folders, length) : ".", name);
-        if (access(path, X_OK) == 0 && gt_absolute_path(path, absolute))
-            return gt_string(absolute);
+        const char *path = gt_stringf("%.*s/%s", (int)length, folders, name);
+        /* An empty or relative entry means the working directory, where anyone may have put one. */
+        if (*folders == '/' && access(path, X_OK) == 0)
+            return path;
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-#include "preload/record/search_path.h"
+#include "common/base/search_path.h"
 
 #include "common/base/text.h"
 
