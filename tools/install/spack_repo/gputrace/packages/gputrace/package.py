@@ -1,5 +1,5 @@
 # Spack's own modules are not at hand where the linters run.
-# mypy: ignore-missing-imports, allow-subclassing-any
+# mypy: allow-subclassing-any, disable-error-code=import-not-found
 from pathlib import Path
 
 from spack.package import depends_on, variant, version
