@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -171,6 +172,24 @@ static void start_sharing_children(char **arguments)
     mark("task", 1);
 }
 
+/* Copying this many pages' tables takes longer than a period of the sampler. */
+static void fork_slowly(char **arguments)
+{
+    (void)arguments;
+    const size_t size = (size_t)512 << 20;
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(memory != MAP_FAILED);
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    memory[0] = 1;
+    for (size_t at = 0; at < size; at += 4096)
+        (void)*(volatile char *)&memory[at];
+    pid_t child = fork();
+    if (child == 0)
+        _exit(7);
+    wait_for_status(child, 7);
+    mark("task", 1);
+}
+
 /* Each form of exec runs `sh -c 'echo $WORD; exit 5'`. */
 static void run_shell(char **arguments)
 {
@@ -244,13 +263,21 @@ static void mark_with_pauses(char **arguments)
 int main(int count, char **arguments)
 {
     static const struct test_case cases[] = {
-        { "many-threads", start_many_threads },       { "small-stack", use_smallest_stack },
-        { "million-names", mark_million_names },      { "float-traps", trap_float_errors },
-        { "descriptors", take_all_descriptors },      { "clearenv", clear_environment },
-        { "sigurg", handle_sampling_signal },         { "handlers", list_handlers },
-        { "vfork", start_sharing_children },          { "exec", run_shell },
-        { "failed-exec", die_after_failed_exec },     { "crash", crash_at_once },
-        { "malloc-locked", exit_with_malloc_locked }, { "marks", mark_with_pauses },
+        { "many-threads", start_many_threads },
+        { "small-stack", use_smallest_stack },
+        { "million-names", mark_million_names },
+        { "float-traps", trap_float_errors },
+        { "descriptors", take_all_descriptors },
+        { "clearenv", clear_environment },
+        { "sigurg", handle_sampling_signal },
+        { "handlers", list_handlers },
+        { "slow-fork", fork_slowly },
+        { "vfork", start_sharing_children },
+        { "exec", run_shell },
+        { "failed-exec", die_after_failed_exec },
+        { "crash", crash_at_once },
+        { "malloc-locked", exit_with_malloc_locked },
+        { "marks", mark_with_pauses },
     };
     (void)count;
     return run_case(cases, COUNT(cases), arguments);

@@ -1,8 +1,10 @@
 """Programs that do what a preloaded library least expects keep their result, and get a report."""
 
+import platform
+
 import pytest
 from harness import LIBRARY, phases, printed_values, program, summaries
-from mpi_families import calls, messages, traced_report
+from mpi_families import PROGRAMS, calls, messages, traced_report
 
 AWKWARD = program("awkward")
 
@@ -83,3 +85,18 @@ def test_handles_that_another_thread_frees_during_a_call_are_not_asked_about(wor
     table = calls(report["ranks"][0])
     assert (table["Sendrecv"], table["Ssend"]) == ((1, 4 * 6, 4 * 6), (1, 4 * 5, 0))
     assert messages(report) == {(0, 1): (3, 4 * (6 + 5)), (1, 0): (2, 4 * 6)}
+
+
+def test_a_fork_that_outlasts_the_sampling_period_finishes(workspace):
+    assert trace(workspace, "slow-fork", GPUTRACE_SAMPLE_HZ=10000)[1] == {"task": 1}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is in x86-64 assembly")
+@pytest.mark.parametrize("unwinds", ["on", "off"])
+def test_an_unwind_table_that_lies_crashes_nothing(workspace, unwinds):
+    output = workspace.path / "liar"
+    workspace.run("mpicc", "-O1", PROGRAMS / "lying_tables.c", "-o", output)
+    workspace.trace("mpirun", "-n", 1, output, GPUTRACE_CALL_PATHS=unwinds)
+    report = workspace.report()
+    assert calls(report["ranks"][0]) == {"Barrier": (100, 0, 0)}
+    assert report["hot_lines"][0]["function"] == "work"

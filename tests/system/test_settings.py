@@ -95,3 +95,21 @@ def test_the_flags_of_gputrace_run_are_the_settings(workspace):
     flags = ("--dir", "out", "--mode=profile", "--summary", "off")
     assert workspace.gputrace("run", *flags, SERIAL, "exit", 0).stderr == ""
     assert not workspace.only_rank("out")["timeline_whole"]
+
+
+@either_preload
+def test_a_misspelt_name_is_told_once_and_stays_in_the_environment(workspace, launch):
+    script = f"echo $GPUTRACE_MAXSIZE; exec {SERIAL} exit 0"
+    result = workspace.run(*launch, "sh", "-c", script, GPUTRACE_MAXSIZE="1G")
+    line, rest = result.stderr.split("\n", 1)
+    assert line == "gputrace: GPUTRACE_MAXSIZE is not a setting; did you mean GPUTRACE_MAX_SIZE?"
+    assert "MAXSIZE" not in rest and result.stdout.count("1G") == 2
+
+
+@pytest.mark.parametrize("word", ["OFF", "0", "no", "off\r"])
+def test_off_as_people_type_it(workspace, word):
+    assert workspace.trace_serial(SERIAL, "exit", 0, GPUTRACE_MODE=word).stderr == ""
+    assert workspace.runs() == []
+    empty = {"GPUTRACE_MODE": "", "GPUTRACE_DIR": "", "GPUTRACE_MAX_SIZE": "1.5 GiB"}
+    assert workspace.trace_serial(SERIAL, "exit", 0, GPUTRACE_SUMMARY=word, **empty).stderr == ""
+    assert workspace.only_rank()["timeline_whole"]

@@ -33,9 +33,11 @@ static int wait_all(size_t count, void *requests, char *statuses)
     if (gt_likely(result == GT_MPI_SUCCESS) || !statuses || !are_stand_ins(statuses))
         return result;
     result = real_wait_all(count, requests, NULL);
+    /* The length follows the public fields. What failed in silence still has no bytes. */
+    const size_t length_at = sizeof(struct gt_status_fields);
     for (; result == GT_MPI_SUCCESS && count > 0; count--, statuses += gt_abi.status_size)
-        if (gt_status_fields(statuses)->error == gt_abi.error_pending)
-            memset(statuses, 0, gt_abi.status_size);
+        if (gt_status_fields(statuses)->error)
+            memset(statuses + length_at, 0, gt_abi.status_size - length_at);
     return result;
 }
 
