@@ -383,3 +383,17 @@ def test_a_real_run_s_functions_are_found_by_their_samples(workspace):
     assert on_path["shared"] > 0.2
     assert report["what_if"]["measured_s"] - report["what_if"]["expected_s"] < 0.05
     assert report["to_s"] - expected(workspace, "alone=2") > 0.15
+
+
+def test_a_window_that_begins_late_is_replayed_only_where_no_messages_must_match(workspace):
+    for count in (1, 2):
+        command = mpirun(count, program("shares"), 0, 0, 1.2 * count)
+        workspace.trace(*command, GPUTRACE_WINDOW="1s..", GPUTRACE_DIR=f"on-{count}")
+    report = workspace.report("--what-if=shared=2", "on-1")
+    assert report["replay"]["from_s"] == pytest.approx(1, abs=0.01)
+    assert not report["replay"]["whole"]
+    assert report["to_s"] - report["what_if"]["expected_s"] > 0.5
+    if min(rank["time_s"]["startup"] for rank in workspace.report("on-2")["ranks"]) > 0.8:
+        pytest.skip("MPI_Init was so slow that the window may have begun inside it")
+    refusal = workspace.gputrace("report", "--what-if=shared=2", "on-2", status=1)
+    assert "begins after MPI_Init" in refusal.stderr

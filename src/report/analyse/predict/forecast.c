@@ -1,6 +1,7 @@
 /* Decides what to replay, and turns the result into expected times and a critical path. */
 #include "report/analyse/clocks.h"
 #include "report/analyse/findings/rule.h"
+#include "report/analyse/kept.h"
 #include "report/analyse/predict/changes.h"
 #include "report/analyse/replay.h"
 #include "report/analyse/stages.h"
@@ -62,29 +63,58 @@ static uint64_t reach_of(const struct gt_rank *rank, uint64_t max_events)
     return max_events ? gt_min(lead_ns, unrecorded_ns) : lead_ns;
 }
 
-/* Returns what stands in the way, or NULL. */
+/* Each of these narrows the stretch that is replayed, and returns what stands in the way or NULL.
+ */
+
+/* Messages match by their order, which is lost unless every timeline has them from the first. */
+static const char *keep_to_window(const struct gt_rank *rank, struct gt_simulation *simulation)
+{
+    const struct gt_run *run = simulation->run;
+    gt_kept_windows kept = gt_kept_between(run, rank, run->from_ns, run->to_ns);
+    struct gt_kept_window first = kept.count ? kept.items[0] : (struct gt_kept_window){ 0, 0 };
+    gt_vec_release(&kept);
+    if (!first.to_ns)
+        return "GPUTRACE_WINDOW kept no timeline of this stretch";
+    const struct gt_kept_window *earliest = rank->data.windows.items;
+    if (run->ranks.count > 1 && (earliest->from_ns > rank->data.totals.overall.init_end_ns ||
+                                 first.from_ns > gt_run_time(run, rank, earliest->to_ns)))
+        return "messages cannot be matched in a GPUTRACE_WINDOW that begins after MPI_Init";
+    simulation->from_ns = gt_max(simulation->from_ns, earliest->from_ns ? first.from_ns : 0);
+    simulation->to_ns = gt_min(simulation->to_ns, first.to_ns);
+    return NULL;
+}
+
+static const char *keep_to_timeline(const struct gt_rank *rank, struct gt_simulation *simulation,
+                                    uint64_t max_events)
+{
+    const struct gt_run *run = simulation->run;
+    if (rank->data.process.timeline_end == GT_TIMELINE_NOT_KEPT)
+        return "the run has totals only; run it again with GPUTRACE_MODE=trace";
+    if (max_events < gt_min(least_rank_events, events_in(rank)))
+        return "a run with this many ranks is replayed only for --what-if";
+    uint64_t reach_ns = reach_of(rank, max_events);
+    if (reach_ns != UINT64_MAX)
+        simulation->to_ns = gt_min(simulation->to_ns, gt_run_time(run, rank, reach_ns));
+    if (rank->data.windows.count)
+        return keep_to_window(rank, simulation);
+    return reach_ns > rank->data.totals.overall.init_end_ns
+               ? NULL
+               : "a replay needs every timeline from its start, and some are missing or damaged";
+}
+
 static const char *choose_stretch(const struct gt_run *run, struct gt_simulation *simulation)
 {
     const struct gt_request *request = run->request;
     uint64_t max_events = request->what_ifs.count ? UINT64_MAX
                           : request->is_brief     ? summary_events
                                                   : report_events;
-    uint64_t rank_events = max_events / run->ranks.count;
     if (run->ranks.count < run->ranks_expected)
         return request->ranks.count ? "a replay needs every rank; leave --ranks out"
                                     : "a replay needs every rank, and some left no files";
     GT_EACH (rank, &run->ranks) {
-        if (rank->data.process.timeline_end == GT_TIMELINE_NOT_KEPT)
-            return "the run has totals only; run it again with GPUTRACE_MODE=trace";
-        if (rank->data.windows.count)
-            return "a replay needs the timeline from its start; run again without GPUTRACE_WINDOW";
-        if (rank_events < gt_min(least_rank_events, events_in(rank)))
-            return "a run with this many ranks is replayed only for --what-if";
-        uint64_t reach_ns = reach_of(rank, rank_events);
-        if (reach_ns <= rank->data.totals.overall.init_end_ns)
-            return "a replay needs every timeline from its start, and some are missing or damaged";
-        if (reach_ns != UINT64_MAX)
-            simulation->to_ns = gt_min(simulation->to_ns, gt_run_time(run, rank, reach_ns));
+        const char *obstacle = keep_to_timeline(rank, simulation, max_events / run->ranks.count);
+        if (obstacle)
+            return obstacle;
     }
     return simulation->to_ns > simulation->from_ns ? NULL : "the timelines end too soon";
 }
@@ -247,7 +277,7 @@ static bool replay(struct gt_run *run, struct gt_simulation *simulation,
     simulation->finds_critical_path = !run->request->is_brief || run->request->what_ifs.count;
     gt_simulate(simulation);
 
-    forecast->is_part = simulation->to_ns < run->to_ns;
+    forecast->is_part = simulation->from_ns > run->from_ns || simulation->to_ns < run->to_ns;
     forecast->from_ns = simulation->from_ns;
     forecast->measured_ns = simulation->measured_ns;
     forecast->replayed_ns = (uint64_t)llround(simulation->replayed_ns[GT_UNCHANGED]);

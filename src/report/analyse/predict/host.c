@@ -78,6 +78,10 @@ static bool is_empty_poll(const struct gt_event *event)
 void gt_replay_host(struct gt_actor *actor, const struct gt_action *action)
 {
     const struct gt_event *event = &action->event;
+    if (event->kind == GT_EVENT_CONTEXT) {
+        actor->mark = event->path;
+        return;
+    }
     uint64_t gap_ns = gt_excess(event->start, actor->now.measured_ns);
     if (actor->is_polling && is_empty_poll(event) && gap_ns < longest_poll_gap_ns) {
         actor->polled_ns += gap_ns;
@@ -93,7 +97,7 @@ void gt_replay_host(struct gt_actor *actor, const struct gt_action *action)
     actor->open_call = event->kind == GT_EVENT_PROGRESS ? event->path : 0;
     if (event->kind != GT_EVENT_PROGRESS)
         actor->is_polling = is_empty_poll(event);
-    if (event->kind == GT_EVENT_BEGIN || event->kind == GT_EVENT_CONTEXT)
+    if (event->kind == GT_EVENT_BEGIN)
         actor->mark = event->path;
     else if (event->kind == GT_EVENT_END)
         actor->mark = (uint32_t)gt_path_of(actor->rank, event->path)->parent;

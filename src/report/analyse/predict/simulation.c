@@ -80,7 +80,8 @@ static bool replay_action(struct gt_actor *actor, struct gt_action *action, bool
         return true;
     }
     if (!action->entry || !action->entry->is_reached) {
-        gt_lookahead_pass(&actor->ahead, action->own_start_ns);
+        if (action->event.kind == GT_EVENT_CALL)
+            gt_lookahead_pass(&actor->ahead, action->own_start_ns);
         gt_replay_host(actor, action);
         if (action->entry)
             gt_stamp_reach(action->entry, &actor->now);
@@ -144,8 +145,9 @@ static bool is_action(const struct gt_actor *actor, const struct gt_event *event
 {
     if (event->kind == GT_EVENT_CALL)
         return !(event->details.flags & GT_NESTED);
-    return is_lead(actor, event) && (event->kind == GT_EVENT_BEGIN || event->kind == GT_EVENT_END ||
-                                     event->kind == GT_EVENT_PROGRESS);
+    return is_lead(actor, event) &&
+           (event->kind == GT_EVENT_BEGIN || event->kind == GT_EVENT_END ||
+            event->kind == GT_EVENT_PROGRESS || event->kind == GT_EVENT_CONTEXT);
 }
 
 /* A launch's event comes just before that of its call, on the same thread. */
