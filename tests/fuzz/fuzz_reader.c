@@ -194,7 +194,7 @@ static void report(uint8_t choice)
                                   .is_brief = choice & 16 };
     struct gt_run run;
     struct gt_error error;
-    if (gt_run_open(&run, &request, &error))
+    if (gt_run_open(&run, &request, &error) && gt_predict(&run, &error))
         write_out(&run, choice >> 5);
     release(&run);
 }
