@@ -195,7 +195,6 @@ static void bind_to_nth_core(int nth)
 static void cores_shared(char **unused)
 {
     (void)unused;
-    bind_to_nth_core(is_fixed ? rank : 0);
     lost_s = -wall_clock();
     for (int step = 0; step < STEPS; step++) {
         lost_s += cpu_clock();
@@ -218,7 +217,6 @@ static void threads(char **unused)
     (void)unused;
     pthread_t workers[3];
     size_t count = is_fixed ? 1 : COUNT(workers);
-    bind_to_nth_core(0);
     for (size_t i = 0; i < count; i++)
         REQUIRE(pthread_create(&workers[i], NULL, work_a_share, NULL) == 0);
     for (size_t i = 0; i < count; i++)
@@ -255,6 +253,7 @@ int main(int count, char **arguments)
     init_s += wall_clock();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    bind_to_nth_core(!is_fixed && strcmp(arguments[1], "cores-shared") == 0 ? 0 : rank);
     int status = run_case(cases, COUNT(cases), arguments);
     printf("lost%d %.9f\n", rank, lost_s);
     MPI_Finalize();

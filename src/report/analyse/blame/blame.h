@@ -7,6 +7,8 @@
 uint64_t gt_asleep_ns(const struct gt_rank *rank);
 /* How long the lead thread was ready to run but had no core, the tracer's own threads aside. */
 uint64_t gt_queued_ns(const struct gt_rank *rank);
+/* How long a rank may have waited only because it, or a partner, had no core. */
+uint64_t gt_forced_wait_ns(const struct gt_run *run);
 /* Where and why a rank was most often seen asleep, or NULL. */
 const struct gt_sleep_row *gt_usual_sleep(const struct gt_rank *rank);
 

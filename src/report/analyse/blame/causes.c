@@ -95,8 +95,7 @@ static const struct gt_rank *find_manager(const struct gt_run *run)
             idle++;
         }
     }
-    return run->ranks.count >= 3 && idle == 1 && manager->data.totals.messages.count ? manager
-                                                                                     : NULL;
+    return run->ranks.count >= 3 && idle == 1 ? manager : NULL;
 }
 
 static int longest_wait_first(const void *left, const void *right)

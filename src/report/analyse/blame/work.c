@@ -14,6 +14,17 @@ uint64_t gt_queued_ns(const struct gt_rank *rank)
     return gt_excess(rank->data.usage.queued_ns, rank->data.process.tracer_cpu_ns);
 }
 
+uint64_t gt_forced_wait_ns(const struct gt_run *run)
+{
+    uint64_t sum_ns = 0;
+    uint64_t most_ns = 0;
+    GT_EACH (rank, &run->ranks) {
+        sum_ns += gt_queued_ns(rank);
+        most_ns = gt_max(most_ns, gt_queued_ns(rank));
+    }
+    return sum_ns / run->ranks.count + most_ns;
+}
+
 const struct gt_sleep_row *gt_usual_sleep(const struct gt_rank *rank)
 {
     const struct gt_sleep_row *usual = NULL;

@@ -87,9 +87,11 @@ static const struct gt_blame *claim_latency(struct gt_run *run, struct gt_findin
     uint64_t moving_ns = traffic->moving_ns / run->ranks.count;
     claim_jitter(run, finding, is_wanted, traffic);
     /* An estimate takes all but the quickest call's time for waiting, so it finds less moving. */
+    uint64_t forced_ns = gt_forced_wait_ns(run);
     bool is_bound = gt_matters(run, moving_ns) ||
-                    (gt_claimed(run, finding) > gt_time_at_stake(run) / 5 &&
-                     traffic->waiting_ns < traffic->operations * 2 * GT_MICROSECOND);
+                    (gt_claimed(run, finding) > gt_excess(gt_time_at_stake(run), forced_ns) / 5 &&
+                     traffic->waiting_ns <
+                         traffic->operations * 2 * GT_MICROSECOND + forced_ns * run->ranks.count);
     if (is_bound && gt_stands_out(run, gt_claimed(run, finding)))
         return gt_place_at_costliest(run, finding);
     gt_drop_finding(run, finding);

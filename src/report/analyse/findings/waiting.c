@@ -39,13 +39,9 @@ static bool is_from_timing(const struct gt_run *run, const struct gt_wait_cause 
 static bool timing_matters(const struct gt_run *run, cause_filter *is_wanted)
 {
     uint64_t sum_ns = 0;
-    uint64_t queued_ns = 0;
     GT_EACH (cause, &run->wait_causes)
         sum_ns += is_wanted(run, cause) && is_from_timing(run, cause) ? cause->ns : 0;
-    GT_EACH (rank, &run->ranks)
-        queued_ns = gt_max(queued_ns, gt_queued_ns(rank));
-    uint64_t unforced_ns = gt_excess(sum_ns, queued_ns * (run->ranks.count - 1)) / run->ranks.count;
-    return unforced_ns > gt_excess(gt_time_at_stake(run), queued_ns) / 8;
+    return sum_ns / run->ranks.count > gt_time_at_stake(run) / 8 + gt_forced_wait_ns(run);
 }
 
 /* Claims the waits of the wanted causes, and returns the costliest, or NULL if they are too few. */
