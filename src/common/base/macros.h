@@ -43,5 +43,12 @@ static inline uint64_t gt_excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
+/* Rounds down. A file may claim any figures, and a cast of one that is out of range is undefined.
+ */
+static inline uint64_t gt_whole(double value)
+{
+    return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (uint64_t)value : 0;
+}
+
 /* -1, 0 or 1, as qsort wants. */
 #define GT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -85,7 +85,7 @@ static void note_alignment(struct gt_run *run)
     if (worst->method == GT_CLOCK_BY_MESSAGES)
         note.text =
             gt_stringf("The nodes' clocks are aligned by the program's messages, to within %s",
-                       gt_duration((uint64_t)ceil(uncertainty_ns)));
+                       gt_duration(gt_whole(ceil(uncertainty_ns))));
     else
         note.text = gt_stringf("The clock of %s is aligned %s, so how far it is off is not known",
                                worst->host, hows[worst->method]);

@@ -287,7 +287,7 @@ gt_outline gt_outline_losses(const struct gt_comparison *comparison,
         struct gt_phase *phase = &weighed.phases.items[id];
         for (int cause = 0; cause < GT_CAUSE_COUNT; cause++) {
             phase->times.state_ns[gt_causes[cause].colour] +=
-                (uint64_t)fabs(own.items[id].lost_ns[cause]);
+                gt_whole(fabs(own.items[id].lost_ns[cause]));
             own.items[phase->parent].lost_ns[cause] -= run->phases.items[id].lost_ns[cause];
         }
         if (id)

@@ -125,7 +125,7 @@ static void add_table_row(struct gt_grid *grid, enum gt_table table, const struc
 {
     bool is_mpi = table == GT_TABLE_MPI;
     bool has_rate = !is_mpi && row->bytes_sent && row->time_ns;
-    uint64_t rate = has_rate ? (uint64_t)((double)row->bytes_sent / (double)row->time_ns * 1e9) : 0;
+    uint64_t rate = has_rate ? gt_whole((double)row->bytes_sent / (double)row->time_ns * 1e9) : 0;
     GT_GRID_ROW(grid, gt_percent(row->time_ns, table_ns), gt_duration(row->time_ns),
                 gt_grouped(row->calls), row->calls ? gt_duration(row->time_ns / row->calls) : "-",
                 duration_or_dash(is_mpi ? row->wait_ns : row->hidden_ns),

@@ -150,7 +150,7 @@ bool gt_explain_lateness(const struct gt_run *run, struct gt_wait_cause *cause, 
     uint64_t work_ns = work_in(pair.late, 0) + 1;
     uint64_t coreless_ns = pair.late->times.blocked_ns - gt_asleep_ns(pair.late);
     pair.wait_ns =
-        (uint64_t)((double)pair.wait_ns * (double)work_ns / (double)(work_ns + coreless_ns));
+        gt_whole((double)pair.wait_ns * (double)work_ns / (double)(work_ns + coreless_ns));
     uint32_t phase = 0;
     if (pair.late == waiter || !choose_phase(&pair, &phase))
         return false;

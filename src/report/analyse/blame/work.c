@@ -41,7 +41,7 @@ uint64_t gt_work_ns(const struct gt_rank *rank, const struct gt_times *times)
     if (!times->blocked_ns)
         return work_ns;
     double asleep_share = (double)gt_asleep_ns(rank) / (double)gt_max(rank->times.blocked_ns, 1);
-    return gt_excess(work_ns, (uint64_t)((double)times->blocked_ns * (1 - asleep_share)));
+    return gt_excess(work_ns, gt_whole((double)times->blocked_ns * (1 - asleep_share)));
 }
 
 uint64_t gt_finished_wait_ns(const struct gt_rank *rank, size_t path)
@@ -76,7 +76,7 @@ uint64_t gt_sampling_error(const struct gt_rank *rank, const struct gt_times *on
 {
     /* The kernel's tick caps the rate, whatever was asked for. */
     double period_ns = (double)gt_max(rank->data.process.sample_period_ns, 4 * GT_MILLISECOND);
-    return (uint64_t)(3 * sqrt((double)(one->sampled_ns + other->sampled_ns) * period_ns));
+    return gt_whole(3 * sqrt((double)(one->sampled_ns + other->sampled_ns) * period_ns));
 }
 
 bool gt_is_within(const struct gt_run *run, uint32_t phase, uint32_t outer)

@@ -47,7 +47,7 @@ static void join(struct crowd *crowd, const struct gt_rank *rank, const cpu_set_
 
 static uint64_t share_of(uint64_t ns, double share)
 {
-    return (uint64_t)((double)ns * fmin(share, 1));
+    return gt_whole((double)ns * fmin(share, 1));
 }
 
 static bool is_bulky(const struct gt_rank *rank, size_t path)
@@ -100,7 +100,7 @@ static void describe(struct gt_finding *finding, const struct crowd *crowd, size
     gt_rank_numbers numbers = { 0 };
     GT_EACH (rank, &crowd->ranks)
         gt_vec_add(&numbers, (*rank)->data.process.rank);
-    uint64_t threads = (uint64_t)ceil(crowd->wanting - 0.2);
+    uint64_t threads = gt_whole(ceil(crowd->wanting - 0.2));
     uint64_t cores = (uint64_t)CPU_COUNT(&crowd->cores);
     finding->text =
         gt_stringf("%s of %s take turns on %s (CPU %s of %s).%s",

@@ -90,7 +90,7 @@ void gt_find_host_blocked(struct gt_run *run)
         double share = (double)ns / (double)rank->times.blocked_ns;
         for (size_t path = 0; path < rank->paths.count; path++)
             gt_claim(run, &finding, rank, path,
-                     (uint64_t)(share * (double)rank->data.totals.paths.items[path].blocked_ns));
+                     gt_whole(share * (double)rank->data.totals.paths.items[path].blocked_ns));
         idlest = ns > most_ns ? rank : idlest;
         most_ns = gt_max(most_ns, ns);
     }

@@ -38,7 +38,7 @@ static double small_share(const struct gt_rank *rank, size_t path)
 
 static uint64_t share_of(uint64_t ns, double share)
 {
-    return (uint64_t)((double)ns * share);
+    return gt_whole((double)ns * share);
 }
 
 static void claim_moving(struct gt_run *run, struct gt_finding *finding, path_filter *is_wanted,

@@ -59,8 +59,8 @@ static uint32_t work_as_sampled(struct gt_actor *actor, const struct gt_action *
         /* One from before the stretch that is replayed says nothing of it. */
         if (gt_replay_time(actor, sample->ns) > actor->simulation->from_ns) {
             *latest = sample->path;
-            gt_work(actor, &actor->now,
-                    actor->now.measured_ns + (uint64_t)(share * (double)left_ns), sample->path);
+            gt_work(actor, &actor->now, actor->now.measured_ns + gt_whole(share * (double)left_ns),
+                    sample->path);
         }
         periods -= sample->periods;
         gt_queue_pop(&ahead->samples);

@@ -69,7 +69,7 @@ static void survey_span(void *context, const struct gt_span *span)
         surveyor->survey.span_count++;
         return;
     }
-    for (size_t at = (size_t)(start_ns / surveyor->column_ns);
+    for (size_t at = gt_whole(start_ns / surveyor->column_ns);
          at < surveyor->columns.count && start_ns < end_ns; at++) {
         double edge_ns = fmin(ceil((double)(at + 1) * surveyor->column_ns), end_ns);
         surveyor->columns.items[at].state_ns[span->state] += (uint64_t)fmax(edge_ns - start_ns, 0);
@@ -96,8 +96,8 @@ static void choose_detail(struct surveyor *surveyor)
     }
     /* A burst can put more than a page's worth in one bin. */
     double bins = (double)(last + 1 - first) * fmin(GT_PAGE_SPANS / (double)count, 1);
-    survey->detail_from_ns += (uint64_t)((double)first * surveyor->bin_ns);
-    survey->detail_to_ns = survey->detail_from_ns + (uint64_t)(bins * surveyor->bin_ns);
+    survey->detail_from_ns += gt_whole((double)first * surveyor->bin_ns);
+    survey->detail_to_ns = survey->detail_from_ns + gt_whole(bins * surveyor->bin_ns);
 }
 
 struct gt_survey gt_survey_run(const struct gt_run *run)
