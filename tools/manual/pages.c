@@ -87,7 +87,8 @@ static void put_settings(const char *title)
     put(markup->paragraph,
         "The library reads these variables. Case does not matter in a value, and an empty one "
         "means the default. Sizes take K, M, G and T, as powers of 1024. A wrong value gets one "
-        "line, and the program runs on with the default. If the folder cannot be written, the "
+        "line, and the program runs on with the default. So does a misspelt name, with the setting "
+        "that it resembles. If the folder cannot be written, the "
         "program runs untraced.");
     fputs(markup->list_head, stdout);
     for (const struct gt_option *option = gt_options; option->flag; option++)
