@@ -172,9 +172,15 @@ def test_a_large_send_waits_for_its_receiver(workspace):
     assert critical_path(workspace.report()) == {"prepare": 40, "MPI_Send": 5, "solve": 10}
 
 
-def test_a_wait_that_nothing_explains_shows_in_the_unchanged_replay(workspace):
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_a_wait_that_nothing_explains_shows_in_the_unchanged_replay(workspace, is_copy):
     rank = Rank()
-    rank.kernel("step", 10, after=30)  # as when another job has the GPU
+    rank.begin("step")
+    # As when another job has the GPU.
+    if is_copy:
+        rank.copy("DtoH", 10, blocks=True, after=30, size=8)
+    else:
+        rank.kernel("spmv", 10, after=30)
     rank.sync()
     write(workspace, [rank])
     replay = workspace.report()["replay"]

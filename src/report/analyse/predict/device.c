@@ -155,17 +155,12 @@ static void follow_engine(struct gt_instant *instant, const struct gt_stamp *eng
         follow(instant, engine, start_ns);
 }
 
-/*
- * The time until the given one is latency, as far as it is short enough to be that. Taking turns
- * on a GPU is a known cause of longer delays.
- */
-static void wake(struct gt_actor *actor, struct gt_instant *instant, uint64_t until_ns,
-                 uint32_t path, uint32_t like)
+/* Drops what allowed_ns cannot explain of a delay. Taking turns on a GPU explains any. */
+static void limit_delay(const struct gt_actor *actor, struct gt_instant *instant, uint64_t until_ns,
+                        uint64_t allowed_ns)
 {
     if (!actor->simulation->shares_gpus)
-        instant->measured_ns =
-            gt_max(instant->measured_ns, gt_excess(until_ns, longest_latency_ns));
-    gt_work_like(actor, instant, until_ns, path, like);
+        instant->measured_ns = gt_max(instant->measured_ns, gt_excess(until_ns, allowed_ns));
 }
 
 struct launch {
@@ -196,10 +191,9 @@ static void start_work(struct gt_actor *actor, const struct launch *launch, stru
 {
     uint64_t start_ns = gt_replay_time(actor, record->start_ns);
     follow_engine(work, engine, start_ns);
-    if (launch->blocks)
-        gt_work_like(actor, work, start_ns, launch->call->path, launch->like);
-    else
-        wake(actor, work, start_ns, launch->call->path, launch->like);
+    /* A copy that holds the thread may first be staged, at no less than a byte a nanosecond. */
+    limit_delay(actor, work, start_ns, longest_latency_ns + (launch->blocks ? record->bytes : 0));
+    gt_work_like(actor, work, start_ns, launch->call->path, launch->like);
 }
 
 /* A node of a graph that starts before those ahead of it have ended is on a parallel branch. */
@@ -358,7 +352,8 @@ static void replay_synchronisation(struct gt_actor *actor, struct gt_instant *th
     else
         wait_for_streams(actor, thread, call,
                          role == GT_ROLE_SYNC_STREAM ? stream_of(actor, &call->details) : NULL);
-    wake(actor, thread, call->end, call->path, call->path);
+    limit_delay(actor, thread, call->end, longest_latency_ns);
+    gt_work(actor, thread, call->end, call->path);
 }
 
 void gt_replay_cuda_call(struct gt_actor *actor, struct gt_instant *thread,

@@ -17,8 +17,9 @@ static struct gt_record *record_numbered(const struct gt_lookahead *ahead, uint3
 
 static void add_record(struct gt_lookahead *ahead, const struct gt_event *event)
 {
-    gt_vec_add(&ahead->records, ((struct gt_record){ event->start, event->end, event->path,
-                                                     event->serial, event->details.peer, 0 }));
+    gt_vec_add(&ahead->records,
+               ((struct gt_record){ event->start, event->end, event->details.sent, event->path,
+                                    event->serial, event->details.peer, 0 }));
     uint32_t number = (uint32_t)(ahead->records.dropped + ahead->records.count);
     uint64_t known = gt_map_get(&ahead->launches, event->serial);
     if (known)

@@ -11,6 +11,7 @@
 struct gt_record {
     uint64_t start_ns;
     uint64_t end_ns;
+    uint64_t bytes; /* of a copy */
     uint32_t path;
     uint32_t serial;
     uint32_t device;
