@@ -38,10 +38,16 @@ static double not_at_all(const struct gt_rank *rank, size_t path)
     return 0;
 }
 
-/* With the data kept on the GPU, each place copies once. */
+/*
+ * With the data kept on the GPU, only one round of copies is left. A place may copy several arrays
+ * in a round, but there are no more rounds than launches of a kernel.
+ */
 static double only_once(const struct gt_rank *rank, size_t path)
 {
-    return 1 / (double)gt_max(rank->data.totals.paths.items[path].calls, 1);
+    uint64_t launches = 1;
+    GT_EACH (kernel, &rank->tables[GT_TABLE_KERNELS])
+        launches = gt_max(launches, kernel->calls);
+    return 1 / (double)gt_max(gt_min(rank->data.totals.paths.items[path].calls, launches), 1);
 }
 
 /* In bytes a nanosecond: the rank's own from pinned memory, or else that of the GPU's PCIe. */
