@@ -12,7 +12,9 @@ RECORDED = SOURCE / "tests" / "recorded" / "format-1"
 def compare(workspace, *arguments):
     comparison = json.loads(workspace.gputrace("compare", "--json", *arguments).stdout)
     for run in comparison["runs"]:
-        assert sum(run["lost_s"].values()) == pytest.approx(run["wall_s"] - run["ideal_s"], abs=1e-8)
+        assert sum(run["lost_s"].values()) == pytest.approx(
+            run["wall_s"] - run["ideal_s"], abs=1e-8
+        )
     return comparison
 
 

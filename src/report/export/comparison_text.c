@@ -135,8 +135,7 @@ static void print_runs(struct gt_screen *screen, const struct gt_comparison *com
         GT_GRID_ROW(&grid, number_of(comparison, run), gt_grouped(run->ranks),
                     length_of(run->wall_ns), is_scaling ? length_of(run->ideal_ns) : "-",
                     gt_stringf("%.2fx", run->speedup),
-                    is_scaling ? gt_stringf("%.0f%%", 100 * run->efficiency) : "-",
-                    folder_of(run));
+                    is_scaling ? gt_stringf("%.0f%%", 100 * run->efficiency) : "-", folder_of(run));
     gt_grid_print(screen, &grid, true);
 }
 

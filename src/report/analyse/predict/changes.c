@@ -244,7 +244,7 @@ static bool is_changed(const struct gt_run *run, const struct gt_rank *rank, siz
         return path->state == GT_COMMUNICATION && path->kind == GT_PATH_MPI_CALL;
     if (run->phases.items[phase].kind == GT_PHASE_KERNEL && !gt_is_gpu_work(path))
         phase = run->phases.items[phase].parent;
-    return phases->items[phase];
+    return phase < phases->count && phases->items[phase];
 }
 
 bool gt_plan_what_if(struct gt_simulation *simulation, int scenario,

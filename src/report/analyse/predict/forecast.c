@@ -228,7 +228,7 @@ static void sum_critical_path(struct gt_run *run, const struct gt_simulation *si
             forecast->rank_ns.items[index] += plan->critical_ns;
         }
     }
-    forecast->changed_ns /= run->ranks.count;
+    forecast->changed_ns /= gt_max(run->ranks.count, 1);
     for (size_t id = run->phases.count - 1; id > 0; id--)
         gt_times_add(&forecast->phases.items[run->phases.items[id].parent],
                      &forecast->phases.items[id]);
