@@ -35,7 +35,7 @@ static void put_run(struct gt_json *json, const struct gt_comparison *comparison
     gt_json_open(json, "phases", '[', false);
     for (uint32_t id = 1; id < run->phases.count; id++) {
         gt_json_open(json, NULL, '{', true);
-        gt_json_phase_path(json, comparison->phases.items, id);
+        gt_json_phase_path(json, "path", comparison->phases.items, id);
         gt_json_boolean(json, "marked", comparison->phases.items[id].kind == GT_PHASE_MARK);
         put_figures(json, &run->phases.items[id]);
         gt_json_close(json, '}');

@@ -2,6 +2,7 @@
 
 #include "report/analyse/blame/blame.h"
 #include "report/analyse/findings/rule.h"
+#include "report/export/json.h"
 #include "report/export/overview.h"
 
 enum {
@@ -100,19 +101,6 @@ void gt_put_ranks(struct gt_json *json, const char *key, const gt_rank_numbers *
     gt_json_close(json, ']');
 }
 
-void gt_put_phase_path(struct gt_json *json, const char *key, const struct gt_run *run,
-                       uint32_t phase)
-{
-    GT_VEC(const char *) names = { 0 };
-    for (; phase; phase = run->phases.items[phase].parent)
-        gt_vec_add(&names, run->phases.items[phase].name);
-    gt_json_open(json, key, '[', true);
-    while (names.count)
-        gt_json_text(json, NULL, names.items[--names.count]);
-    gt_json_close(json, ']');
-    gt_vec_release(&names);
-}
-
 static void put_finding(struct gt_json *json, const struct gt_run *run,
                         const struct gt_finding *finding)
 {
@@ -127,7 +115,7 @@ static void put_finding(struct gt_json *json, const struct gt_run *run,
     gt_put_ranks(json, "ranks", &finding->ranks);
     gt_json_text(json, "where", finding->where);
     gt_json_text(json, "function", finding->function);
-    gt_put_phase_path(json, "phase", run, finding->phase);
+    gt_json_phase_path(json, "phase", run->phases.items, finding->phase);
     gt_json_text(json, "text", finding->text);
     gt_json_text(json, "advice", finding->advice);
     gt_json_close(json, '}');

@@ -11,6 +11,3 @@ void gt_print_findings(struct gt_screen *screen, const struct gt_run *run);
 void gt_qualify_efficiency(struct gt_screen *screen, const struct gt_run *run);
 void gt_put_findings(struct gt_json *json, const struct gt_run *run);
 void gt_put_ranks(struct gt_json *json, const char *key, const gt_rank_numbers *ranks);
-/* A phase's names, outermost first. */
-void gt_put_phase_path(struct gt_json *json, const char *key, const struct gt_run *run,
-                       uint32_t phase);

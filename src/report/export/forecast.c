@@ -172,7 +172,7 @@ static void put_critical_path(struct gt_json *json, const struct gt_run *run)
         if (!gt_times_total(&forecast->phases.items[id]))
             continue;
         gt_json_open(json, NULL, '{', true);
-        gt_json_phase_path(json, run->phases.items, id);
+        gt_json_phase_path(json, "path", run->phases.items, id);
         gt_json_text(json, "kind", kinds[run->phases.items[id].kind]);
         put_states(json, &forecast->phases.items[id]);
         gt_json_close(json, '}');

@@ -58,12 +58,13 @@ void gt_json_tables(struct gt_json *json, const gt_rows tables[GT_TABLE_COUNT])
     }
 }
 
-void gt_json_phase_path(struct gt_json *json, const struct gt_phase *phases, uint32_t phase)
+void gt_json_phase_path(struct gt_json *json, const char *key, const struct gt_phase *phases,
+                        uint32_t phase)
 {
     GT_VEC(const char *) names = { 0 };
     for (; phase; phase = phases[phase].parent)
         gt_vec_add(&names, phases[phase].name);
-    gt_json_open(json, "path", '[', true);
+    gt_json_open(json, key, '[', true);
     while (names.count)
         gt_json_text(json, NULL, names.items[--names.count]);
     gt_json_close(json, ']');
@@ -79,7 +80,7 @@ static void put_phases(struct gt_json *json, const char *key, const struct gt_ru
         if (phase->kind != kind || !phase->is_selected)
             continue;
         gt_json_open(json, NULL, '{', true);
-        gt_json_phase_path(json, run->phases.items, figures->phase);
+        gt_json_phase_path(json, "path", run->phases.items, figures->phase);
         if (kind == GT_PHASE_MARK) {
             gt_json_integer(json, "calls", figures->calls);
             gt_json_seconds(json, "elapsed_s", figures->elapsed_ns);
@@ -209,7 +210,7 @@ static void put_steps(struct gt_json *json, const struct gt_run *run)
         return;
     }
     gt_json_open(json, "steps", '{', true);
-    gt_json_phase_path(json, run->phases.items, steps->phase);
+    gt_json_phase_path(json, "path", run->phases.items, steps->phase);
     gt_json_boolean(json, "marked", steps->is_marked);
     gt_json_integer(json, "rank", steps->rank);
     gt_json_integer(json, "count", steps->count);

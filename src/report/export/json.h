@@ -7,8 +7,9 @@
 extern const char *const gt_table_keys[GT_TABLE_COUNT];
 
 void gt_print_json(FILE *stream, const struct gt_run *run);
-/* The member "path": a phase's name, after those of the phases round it. */
-void gt_json_phase_path(struct gt_json *json, const struct gt_phase *phases, uint32_t phase);
+/* A phase's name, after those of the phases round it. */
+void gt_json_phase_path(struct gt_json *json, const char *key, const struct gt_phase *phases,
+                        uint32_t phase);
 
 /* Parts that the web page shares. The first is the members that do not grow with the ranks. */
 void gt_json_run_figures(struct gt_json *json, const struct gt_run *run);

@@ -3,6 +3,7 @@
 #include "report/analyse/blame/blame.h"
 #include "report/analyse/findings/rule.h"
 #include "report/export/findings.h"
+#include "report/export/json.h"
 #include "report/export/overview.h"
 
 enum {
@@ -89,7 +90,7 @@ static void put_cause(struct gt_json *json, const struct gt_run *run,
     gt_json_text(json, "where",
                  gt_where(run, &run->ranks.items[cause->typical.rank], cause->typical.path));
     gt_json_integer(json, "late_rank", run->ranks.items[cause->culprit].data.process.rank);
-    gt_put_phase_path(json, "late_phase", run, cause->inner_phase);
+    gt_json_phase_path(json, "late_phase", run->phases.items, cause->inner_phase);
     gt_json_text(json, "reason", reasons[cause->lateness]);
     gt_json_close(json, '}');
     gt_vec_release(&waiters);
@@ -101,7 +102,7 @@ static void put_stop(struct gt_json *json, const struct gt_run *run, const struc
     gt_put_ranks(json, "ranks", &stop->ranks);
     gt_json_text(json, "call", stop->call);
     gt_json_text(json, "where", stop->where);
-    gt_put_phase_path(json, "phase", run, stop->phase);
+    gt_json_phase_path(json, "phase", run->phases.items, stop->phase);
     gt_json_seconds(json, "for_s", stop->least_ns);
     gt_put_ranks(json, "waiting_for", &stop->awaited);
     gt_json_close(json, '}');
