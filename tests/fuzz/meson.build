@@ -1,15 +1,16 @@
-# Only clang has libFuzzer. tests/sanitized builds these, and tests/fuzz/run.py drives them.
-if cc.get_id() != 'clang' or get_option('b_sanitize') != 'address,undefined'
-  subdir_done()
-endif
+# In any build, so that they keep compiling and the linter knows their flags.
+fuzz_sources = {'reader': ['fuzz_reader.c', 'mutate_run.c'], 'settings': ['fuzz_settings.c']}
+has_libfuzzer = cc.get_id() == 'clang' and get_option('b_sanitize') == 'address,undefined'
 
-foreach name, more : {'reader': ['mutate_run.c'], 'settings': []}
-  executable(
-    'fuzz_' + name,
-    'fuzz_@0@.c'.format(name),
-    more,
-    include_directories: source_include,
-    link_with: report,
-    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=gt_binary_open,--wrap=gt_count_exported'],
-  )
+foreach name, sources : fuzz_sources
+  target = static_library('fuzz-' + name, sources, include_directories: source_include)
+  # tests/sanitized builds these, and run.py drives them.
+  if has_libfuzzer
+    executable(
+      'fuzz_' + name,
+      link_whole: target,
+      link_with: report,
+      link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=gt_binary_open,--wrap=gt_count_exported'],
+    )
+  endif
 endforeach

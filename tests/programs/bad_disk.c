@@ -37,13 +37,13 @@ int rmdir(const char *path)
 
 ssize_t pwrite64(int fd, const void *bytes, size_t size, off_t offset)
 {
-    char link[32];
-    char path[1024] = "";
-    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    (void)!readlink(link, path, sizeof path - 1);
-    stall(path);
+    char entry[32];
+    char file[1024] = "";
+    (void)snprintf(entry, sizeof entry, "/proc/self/fd/%d", fd);
+    (void)!readlink(entry, file, sizeof file - 1);
+    stall(file);
     struct stat status;
-    if (is_under_runs(path) && access("quota", F_OK) == 0 && fstat(fd, &status) == 0 &&
+    if (is_under_runs(file) && access("quota", F_OK) == 0 && fstat(fd, &status) == 0 &&
         offset + (off_t)size > status.st_size) {
         errno = EDQUOT;
         return -1;

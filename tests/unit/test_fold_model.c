@@ -5,7 +5,11 @@
 #include <string.h>
 
 enum {
+#ifdef __OPTIMIZE__
     RUNS = 300,
+#else
+    RUNS = 30, /* the sanitized build is many times slower */
+#endif
     WALL = 3000, /* past 256 slices of 10 ns, so that they double */
     LONGEST_STEP = 40,
     STREAMS = 4,

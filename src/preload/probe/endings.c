@@ -35,6 +35,7 @@ GT_EXPORT void _Exit(int status)
     _exit(status);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): both lists come in their own. */
 #define EXEC(name, parameters, arguments)                                                          \
     GT_EXPORT int name parameters                                                                  \
     {                                                                                              \
@@ -43,6 +44,7 @@ GT_EXPORT void _Exit(int status)
         gt_recorder_exec_failed();                                                                 \
         return result;                                                                             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 EXEC(execv, (const char *path, char *const words[]), (path, words))
 EXEC(execvp, (const char *name, char *const words[]), (name, words))

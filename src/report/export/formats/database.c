@@ -62,6 +62,7 @@ void gt_database_close(struct gt_database *database)
 void gt_table_create(struct gt_database *database, struct gt_sql_table *table)
 {
     const char *definitions = "";
+    table->width = 0;
     for (const char *column = table->columns; *column; table->width++) {
         size_t length = strcspn(column, ",");
         definitions = gt_stringf("%s%s%.*s INTEGER", definitions, table->width ? "," : "",

@@ -107,7 +107,7 @@ static void put_span(void *context, const struct gt_span *span)
 
 uint64_t gt_print_nvtxt(FILE *stream, const struct gt_run *run)
 {
-    static struct writer writer;
+    struct writer writer = { 0 };
     gt_pen_start(&writer.pen, stream);
     put_line(&writer.pen, "# Times are nanoseconds since the run began.\n"
                           "TimeBase = Relative\n"

@@ -214,7 +214,7 @@ static void add_empty_files(struct writer *writer)
 
 bool gt_write_otf2(const struct gt_output *output, void *context, struct gt_error *error)
 {
-    static struct writer writer;
+    struct writer writer = { 0 };
     const struct gt_run *run = writer.all.run = context;
     writer.archive = gt_otf2_open(output, error);
     if (!writer.archive)

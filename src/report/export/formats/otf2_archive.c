@@ -80,6 +80,7 @@ OTF2_Archive *gt_otf2_open(const struct gt_output *output, struct gt_error *erro
                 target);
         return NULL;
     }
+    problem = NULL;
     OTF2_Error_RegisterCallback(keep_problem, NULL);
     OTF2_Archive *archive = OTF2_Archive_Open(
         is_anchor ? gt_substring(output->draft, (size_t)(base - output->draft)) : output->draft,

@@ -147,7 +147,7 @@ static void put_span(void *context, const struct gt_span *span)
 bool gt_write_perfetto(const struct gt_output *output, void *context, struct gt_error *error)
 {
     const struct gt_run *run = context;
-    static struct writer writer;
+    struct writer writer = { 0 };
     gt_pen_start(&writer.pen, output->stream);
     /* The first event, so that each of the others can begin with a comma. */
     gt_pen_text(&writer.pen, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");

@@ -380,7 +380,7 @@ static void put_rank(void *context, const struct gt_rank *rank)
 
 bool gt_write_sqlite(const struct gt_output *output, void *context, struct gt_error *error)
 {
-    static struct writer writer;
+    struct writer writer = { 0 };
     const struct gt_run *run = writer.run = context;
     gt_database_open(&writer.database, output->draft);
     gt_database_run(&writer.database, small_tables);
