@@ -1,4 +1,5 @@
 /* The C++ and gfortran symbols are as GCC 12 emits them. */
+#include "report/analyse/kernel_names.h"
 #include "report/analyse/spelling.h"
 #include "unit.h"
 

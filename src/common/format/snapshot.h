@@ -59,8 +59,9 @@ enum gt_remark {
     GT_REMARK_STRIDED_BUFFER, /* and it has gaps */
     GT_REMARK_MANAGED_MEMORY, /* from now on, pages may migrate with no launch */
     GT_REMARK_GPU_FAULTS,
-    GT_REMARK_HOST_FAULTS,
-    GT_REMARK_JIT, /* the driver compiled PTX */
+    GT_REMARK_HOST_FAULTS,  /* path is the frame of the instruction that faulted, alone */
+    GT_REMARK_JIT,          /* the driver compiled PTX */
+    GT_REMARK_REALLOCATION, /* the call allocates again, with memory freed since its last time */
 };
 
 /* The detail of a call: what it means to the analysis. */
@@ -260,10 +261,17 @@ struct gt_device {
     uint64_t memory_bytes;
 };
 
+enum gt_offload {
+    GT_OFFLOAD_CUDA,
+    GT_OFFLOAD_OPENACC,
+    GT_OFFLOAD_OPENMP,
+};
+
 /* A binary that holds code for a GPU. */
 struct gt_device_code {
     uint64_t file_text;
     uint64_t architectures_text; /* "sm_80 compute_80", or empty where they cannot be read */
+    uint64_t offload;            /* as far as the file shows; only GCC's does */
 };
 
 /* How CUDA stood in the process. */

@@ -233,7 +233,9 @@ static void decide(void)
     gt_timebase_start(&timebase);
     at_load.origin_real_ns = gt_clock_ns(CLOCK_REALTIME);
     at_load.cpu_ns = gt_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    if (gt_program_may_use_gpu(&program))
+    if (program.is_cuda_tool)
+        gt_withdraw_cuda_injection();
+    else if (gt_program_may_use_gpu(&program))
         offer_injection();
     if (program.is_launcher) {
         become_launcher();

@@ -16,7 +16,8 @@ static const char launchers[] =
     "mpirun mpirun.* mpiexec mpiexec.* orterun prterun prun oshrun srun "
     "jsrun aprun mpirun_rsh";
 static const char daemons[] = "orted prted prte hydra_* pmi_proxy slurmstepd* slurmd* gputrace "
-                              "nsys nsys-launcher ncu";
+                              "TreeLauncher* cudbgprocess";
+static const char cuda_tools[] = "nsys nsys-launcher ncu compute-sanitizer cuda-gdb*";
 static const char wrappers[] = "env numactl taskset hwloc-bind nice time timeout stdbuf unshare";
 static const char fortran_names[] = "MAIN__ libgfortran* libifcore* libnvf.* libpgf90* libflang* "
                                     "libFortranRuntime* libxlf90* libf.so*";
@@ -34,13 +35,14 @@ void gt_program_identify(struct gt_program *program)
     program->is_launcher =
         gt_matches(program->name, launchers) ||
         (gt_same(program->name, "prte") && !gt_same(program_invocation_short_name, "prte"));
-    program->is_daemon = gt_matches(program->name, daemons);
+    program->is_cuda_tool = gt_matches(program->name, cuda_tools);
+    program->is_daemon = gt_matches(program->name, daemons) || program->is_cuda_tool;
 }
 
 bool gt_is_wrapper_name(const char *name)
 {
     return gt_matches(name, wrappers) || gt_matches(name, shells) || gt_matches(name, launchers) ||
-           gt_matches(name, daemons);
+           gt_matches(name, daemons) || gt_matches(name, cuda_tools);
 }
 
 /* The libraries that it needs, or the compiler's note where the runtime is linked in. */

@@ -11,7 +11,8 @@ struct gt_program {
     bool is_system; /* in /bin, /sbin, /usr/bin or /usr/sbin */
     bool is_shell;
     bool is_launcher;
-    bool is_daemon; /* a launcher's agent on a node, or a profiler's */
+    bool is_daemon;    /* a launcher's agent on a node, or a profiler's */
+    bool is_cuda_tool; /* a profiler or debugger that starts the program and takes CUDA */
 };
 
 void gt_program_identify(struct gt_program *program);

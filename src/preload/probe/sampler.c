@@ -25,13 +25,27 @@ static bool is_on_own_stack(const struct gt_thread *thread, uintptr_t sp)
     return sp >= thread->stack_bottom + GT_RED_ZONE && sp < thread->stack_top;
 }
 
+/* A cuInit that fails ends unannounced. It has no frame, and is over once other code runs. */
+static bool is_in_call(struct gt_thread *thread, uintptr_t ip)
+{
+    if (!atomic_load_explicit(&thread->open_call, memory_order_relaxed))
+        return false;
+    const struct gt_loaded_module *module = thread->call_frame ? NULL : gt_module_at(ip);
+    if (!module || gt_matches(gt_base_name(gt_module_file(module->id)),
+                              "libcu* libnv* libc.so* libc-2* libdl* libpthread* libstdc++* ld-* "
+                              "ld64* linux-vdso* libgputrace*"))
+        return true;
+    atomic_store_explicit(&thread->open_call, 0, memory_order_release);
+    return false;
+}
+
 static void take_sample(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
     struct gt_thread *thread = gt_current_thread;
     /* Time in MPI and CUDA calls is measured exactly, and spinning there is not work. */
     if (!thread || info->si_code != SI_TIMER ||
-        atomic_load_explicit(&thread->open_call, memory_order_relaxed))
+        is_in_call(thread, gt_interrupted_registers(context).ip))
         return;
     struct gt_sample sample = { .registers = gt_interrupted_registers(context),
                                 .weight = 1 + (uint32_t)info->si_overrun,

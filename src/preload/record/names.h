@@ -46,3 +46,8 @@ static inline const struct gt_path *gt_path(uint32_t id)
 {
     return &gt_names.paths.items[id];
 }
+
+static inline const char *gt_module_file(uint64_t id)
+{
+    return gt_names.strings.items[gt_names.modules.items[id].file_text];
+}

@@ -68,6 +68,32 @@ static const char *lost_gpu_records(const struct gt_rank *rank)
                       gt_counted(lost, "record"), gt_grouped(process->gpu_untimed_records));
 }
 
+static const char *unlaunched_gpu_work(const struct gt_rank *rank)
+{
+    uint64_t count = rank->data.cuda.orphan_records;
+    return count ? gt_stringf("GPU work with no known launch is in no phase: %s",
+                              gt_counted(count, "record"))
+                 : NULL;
+}
+
+static const char *wrapped_ids(const struct gt_rank *rank)
+{
+    uint64_t count = rank->data.cuda.wrapped_ids;
+    return count ? gt_stringf("CUPTI's correlation ids wrapped round %s; nothing was lost by that",
+                              gt_counted(count, "time"))
+                 : NULL;
+}
+
+static const char *untraced_migrations(const struct gt_rank *rank)
+{
+    const char *problem = gt_text_of(rank, rank->data.cuda.migration_problem_text);
+    return problem[0]
+               ? gt_stringf(
+                     "page migrations count as compute, because CUPTI cannot see them here (%s)",
+                     problem)
+               : NULL;
+}
+
 static const char *estimated_states(const struct gt_rank *rank)
 {
     const struct gt_overall *overall = &rank->data.totals.overall;
@@ -193,9 +219,10 @@ static void note_missing_lines(struct gt_run *run)
 void gt_note_caveats(struct gt_run *run)
 {
     static const char *(*const troubles[])(const struct gt_rank *) = {
-        unfinished,       untraced_gpu,     untraced_mpi,      unfinished_kernel,
-        lost_gpu_records, estimated_states, idle_lead_thread,  full_tables,
-        untraced_threads, lost_samples,     windowed_timeline,
+        unfinished,       untraced_gpu,        untraced_mpi, unfinished_kernel,
+        lost_gpu_records, unlaunched_gpu_work, wrapped_ids,  untraced_migrations,
+        estimated_states, idle_lead_thread,    full_tables,  untraced_threads,
+        lost_samples,     windowed_timeline,
     };
     note_missing_ranks(run);
     for (size_t i = 0; i < GT_COUNT(troubles); i++)

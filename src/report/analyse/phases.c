@@ -1,6 +1,7 @@
 /* Maps each rank's raw paths onto one tree of named phases. */
 #include "common/base/hash.h"
 #include "report/analyse/hot_spots.h"
+#include "report/analyse/kernel_names.h"
 #include "report/analyse/runtimes.h"
 #include "report/analyse/spelling.h"
 #include "report/analyse/stages.h"
@@ -87,6 +88,7 @@ static void enter_frame(struct builder *builder, const struct gt_rank *rank,
     if (builder->module_is_runtime.items[frame->name]) {
         uint64_t file = rank->data.names.modules.items[frame->name].file_text;
         at->is_in_openmp |= gt_is_openmp_module(gt_text_of(rank, file));
+        at->is_inside_cuda |= gt_matches(gt_base_name(gt_text_of(rank, file)), "libcudart.*");
         return;
     }
     struct gt_place_list places = { 0 };
@@ -114,7 +116,8 @@ static uint32_t leaf_of(struct builder *builder, const struct gt_rank *rank,
         return child_named(builder, parent, GT_PHASE_MPI_CALL, gt_string(name));
     if (path->kind == GT_PATH_KERNEL)
         return child_named(builder, parent, GT_PHASE_KERNEL, gt_spell_kernel(name));
-    if (path->kind == GT_PATH_COPY && name[0])
+    if (path->kind == GT_PATH_COPY && name[0] &&
+        (path->parent || !(path->detail & GT_WORK_MIGRATES)))
         return child_named(builder, parent, GT_PHASE_COPY, gt_string(name));
     return parent;
 }
@@ -126,6 +129,8 @@ static void place_path(struct builder *builder, struct gt_rank *rank, size_t id)
     if (path->kind == GT_PATH_FRAME) {
         enter_frame(builder, rank, path, &at);
     } else if (path->kind != GT_PATH_MARK) {
+        if (path->kind == GT_PATH_KERNEL)
+            gt_locate_kernel(gt_text_of(rank, path->name), at.place.line);
         at.phase = leaf_of(builder, rank, path, at.phase);
     } else if (!(path->detail & GT_MARK_LIBRARY)) {
         const char *name = mark_name(builder, gt_text_of(rank, path->name));
@@ -135,6 +140,7 @@ static void place_path(struct builder *builder, struct gt_rank *rank, size_t id)
     builder->positions.items[id] = at;
     rank->paths.items[id].phase = at.phase;
     rank->paths.items[id].place = at.place;
+    rank->paths.items[id].is_inside_cuda = at.is_inside_cuda;
 
     /* The time of a launch or a copy call is shown with the work that it started. */
     const struct gt_path_totals *row = &rank->data.totals.paths.items[id];

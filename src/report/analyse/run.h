@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/base/map.h"
+#include "common/format/kernel_shape.h"
 #include "common/format/snapshot.h"
 #include "report/analyse/binary.h"
 #include "report/analyse/blame/causes.h"
@@ -46,7 +47,8 @@ enum gt_table {
     GT_TABLE_KERNELS,
     GT_TABLE_COPIES,
     GT_TABLE_MEMSETS,
-    GT_TABLE_MPI_COPIES, /* made by a CUDA-aware MPI */
+    GT_TABLE_MPI_COPIES, /* made by a CUDA-aware MPI, or by NCCL */
+    GT_TABLE_MIGRATIONS,
     GT_TABLE_COUNT,
 };
 
@@ -60,6 +62,11 @@ struct gt_row {
     uint64_t bytes_sent;
     uint64_t bytes_received;
     uint64_t unfinished;
+    uint64_t pageable_bytes;
+    uint64_t device_buffers; /* these two were given to an MPI procedure */
+    uint64_t managed_buffers;
+    struct gt_kernel_shape shape; /* that of the launches that took longest together */
+    uint64_t shape_ns;            /* 0 if no shape is known */
 };
 
 typedef GT_VEC(struct gt_row) gt_rows;
@@ -126,6 +133,7 @@ struct gt_clock {
 struct gt_path_result {
     uint32_t phase;
     struct gt_place place; /* the program's own innermost frame; its function is NULL if none */
+    bool is_inside_cuda;   /* a frame of the CUDA runtime, or below one */
     uint64_t wait_ns;
     uint64_t moved_ns; /* from start-up to communication: waiting in MPI_Finalize */
     uint64_t sampled_ns;
@@ -162,11 +170,19 @@ struct gt_rank {
     GT_VEC(struct gt_phase_figures) phases;
 };
 
+struct gt_gpu_efficiency {
+    bool is_known;
+    double balance;
+    double transfer;
+    double orchestration;
+};
+
 struct gt_efficiency {
     bool is_known;
     double parallel;
     double load_balance;
     double communication;
+    struct gt_gpu_efficiency gpu;
 };
 
 struct gt_step {
@@ -251,6 +267,12 @@ static inline const char *gt_text_of(const struct gt_rank *rank, uint64_t text)
 static inline const struct gt_path *gt_path_of(const struct gt_rank *rank, uint64_t id)
 {
     return &rank->data.names.paths.items[id];
+}
+
+/* Whether a path lies in the phase that was asked for, if any. */
+static inline bool gt_is_selected(const struct gt_run *run, const struct gt_rank *rank, size_t path)
+{
+    return run->phases.items[rank->paths.items[path].phase].is_selected;
 }
 
 static inline uint64_t gt_wall_ns(const struct gt_rank *rank)

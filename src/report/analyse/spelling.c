@@ -168,14 +168,9 @@ const char *gt_spell_mark(const char *name)
     return name;
 }
 
-const char *gt_spell_kernel(const char *symbol)
+const char *gt_spell_cuda_kernel(const char *symbol)
 {
-    /* Every rank asks again, and demangling a Thrust kernel is slow. */
-    static struct gt_map spelt;
-    symbol = gt_string(symbol[0] ? symbol : "(other kernels)");
-    if (!gt_map_get(&spelt, (uintptr_t)symbol))
-        gt_map_set(&spelt, (uintptr_t)symbol, (uintptr_t)demangle(symbol, true));
-    return (const char *)(uintptr_t)gt_map_get(&spelt, (uintptr_t)symbol);
+    return demangle(symbol, true);
 }
 
 static const char *after_last(const char *text, const char *separator)

@@ -5,7 +5,7 @@
 
 /* Demangles, and drops parameters, long template arguments and the suffixes of compiler clones. */
 const char *gt_spell_symbol(const char *symbol);
-const char *gt_spell_kernel(const char *symbol);
+const char *gt_spell_cuda_kernel(const char *symbol);
 
 /*
  * For a symbol of a binary that holds Fortran: takes off the module's name and the trailing

@@ -2,6 +2,7 @@
 
 #include "report/analyse/blame/blame.h"
 #include "report/analyse/findings/rule.h"
+#include "report/analyse/gpu.h"
 #include "report/export/json.h"
 #include "report/export/overview.h"
 
@@ -47,9 +48,15 @@ static void print_if_busy(struct gt_screen *screen, const struct gt_run *run)
 static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
 {
     /* A job that hangs has not been found healthy. */
-    if (!run->findings.count && !run->stops.count)
-        gt_line(screen, "  No findings: no known cause of lost time costs 2%% of this run.");
-    return !run->findings.count;
+    if (run->findings.count || run->stops.count)
+        return !run->findings.count;
+    gt_line(screen, "  No findings: no known cause of lost time costs 2%% of this run.");
+    const char *command = gt_ncu_command(run);
+    if (command) {
+        gt_line(screen, "  One kernel takes most of it. To look inside, without the preload:");
+        gt_paragraph(screen, GT_STYLE_PLAIN, "    ", command);
+    }
+    return true;
 }
 
 void gt_print_top_findings(struct gt_screen *screen, const struct gt_run *run, size_t max_lines)
@@ -123,6 +130,7 @@ static void put_finding(struct gt_json *json, const struct gt_run *run,
 
 void gt_put_findings(struct gt_json *json, const struct gt_run *run)
 {
+    gt_json_text(json, "ncu_command", run->findings.count ? NULL : gt_ncu_command(run));
     gt_json_open(json, "findings", '[', false);
     GT_EACH (finding, &run->findings)
         put_finding(json, run, finding);

@@ -4,6 +4,7 @@
 #include "report/analyse/messages.h"
 #include "report/export/findings.h"
 #include "report/export/forecast.h"
+#include "report/export/gpu.h"
 #include "report/export/waits.h"
 
 #include <math.h>
@@ -25,7 +26,8 @@ void gt_json_times(struct gt_json *json, const struct gt_times *times)
 
 static void put_row(struct gt_json *json, enum gt_table table, const struct gt_row *row)
 {
-    bool is_copy = table == GT_TABLE_COPIES || table == GT_TABLE_MPI_COPIES;
+    bool is_copy =
+        table == GT_TABLE_COPIES || table == GT_TABLE_MPI_COPIES || table == GT_TABLE_MIGRATIONS;
     gt_json_open(json, NULL, '{', true);
     gt_json_text(json, is_copy ? "kind" : "name", row->name);
     gt_json_integer(json, "calls", row->calls);
@@ -33,19 +35,28 @@ static void put_row(struct gt_json *json, enum gt_table table, const struct gt_r
         gt_json_integer(json, "bytes_sent", row->bytes_sent);
         gt_json_integer(json, "bytes_received", row->bytes_received);
         gt_json_seconds(json, "wait_s", row->wait_ns);
+        gt_json_integer(json, "device_buffers", row->device_buffers);
+        gt_json_integer(json, "managed_buffers", row->managed_buffers);
     } else if (is_copy || table == GT_TABLE_MEMSETS) {
         gt_json_integer(json, "bytes", row->bytes_sent);
+        if (is_copy)
+            gt_json_integer(json, "pageable_bytes", row->pageable_bytes);
     } else if (table == GT_TABLE_KERNELS) {
         gt_json_integer(json, "unfinished", row->unfinished);
+        gt_put_shape(json, row);
     }
     gt_json_seconds(json, "time_s", row->time_ns);
     gt_json_close(json, '}');
 }
 
 const char *const gt_table_keys[GT_TABLE_COUNT] = {
-    [GT_TABLE_MPI] = "mpi",         [GT_TABLE_CUDA] = "cuda",
-    [GT_TABLE_KERNELS] = "kernels", [GT_TABLE_COPIES] = "copies",
-    [GT_TABLE_MEMSETS] = "memsets", [GT_TABLE_MPI_COPIES] = "mpi_copies",
+    [GT_TABLE_MPI] = "mpi",
+    [GT_TABLE_CUDA] = "cuda",
+    [GT_TABLE_KERNELS] = "kernels",
+    [GT_TABLE_COPIES] = "copies",
+    [GT_TABLE_MEMSETS] = "memsets",
+    [GT_TABLE_MPI_COPIES] = "mpi_copies",
+    [GT_TABLE_MIGRATIONS] = "migrations",
 };
 
 void gt_json_tables(struct gt_json *json, const gt_rows tables[GT_TABLE_COUNT])
@@ -95,19 +106,6 @@ static void put_phases(struct gt_json *json, const char *key, const struct gt_ru
     gt_json_close(json, ']');
 }
 
-static void put_devices(struct gt_json *json, const struct gt_rank *rank)
-{
-    gt_json_open(json, "devices", '[', false);
-    GT_EACH (device, &rank->data.devices) {
-        gt_json_open(json, NULL, '{', true);
-        gt_json_text(json, "uuid", gt_text_of(rank, device->uuid_text));
-        gt_json_text(json, "name", gt_text_of(rank, device->name_text));
-        gt_json_integer(json, "peak_bytes", device->peak_bytes);
-        gt_json_close(json, '}');
-    }
-    gt_json_close(json, ']');
-}
-
 static void put_rank(struct gt_json *json, const struct gt_run *run, const struct gt_rank *rank)
 {
     const struct gt_process *process = &rank->data.process;
@@ -129,7 +127,7 @@ static void put_rank(struct gt_json *json, const struct gt_run *run, const struc
     gt_json_seconds(json, "tracer_cpu_s", process->tracer_cpu_ns);
     gt_json_real(json, "busy_threads", gt_busy_threads(rank));
     gt_json_integer(json, "peak_host_bytes", process->peak_memory_bytes);
-    put_devices(json, rank);
+    gt_put_gpu_of_rank(json, run, rank);
     gt_json_tables(json, rank->tables);
     put_phases(json, "phases", run, rank, run->has_marks ? GT_PHASE_MARK : GT_PHASE_FUNCTION);
     put_phases(json, "functions", run, rank, GT_PHASE_FUNCTION);
@@ -199,6 +197,7 @@ static void put_efficiency(struct gt_json *json, const struct gt_efficiency *eff
     gt_json_real(json, "parallel", efficiency->parallel);
     gt_json_real(json, "load_balance", efficiency->load_balance);
     gt_json_real(json, "communication", efficiency->communication);
+    gt_put_gpu_efficiency(json, &efficiency->gpu);
     gt_json_close(json, '}');
 }
 

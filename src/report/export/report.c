@@ -2,6 +2,7 @@
 #include "report/analyse/outline.h"
 #include "report/export/findings.h"
 #include "report/export/forecast.h"
+#include "report/export/gpu.h"
 #include "report/export/grid.h"
 #include "report/export/overview.h"
 #include "report/export/strips.h"
@@ -226,11 +227,14 @@ void gt_print_report(struct gt_screen *screen, const struct gt_run *run)
     gt_print_critical_path(screen, run);
     print_ranks(screen, run);
     print_efficiency(screen, run);
+    gt_print_gpu_efficiency(screen, run);
     print_table(screen, run, GT_TABLE_KERNELS, "Kernels", "device time");
     print_table(screen, run, GT_TABLE_COPIES, "Copies", "device time");
-    print_table(screen, run, GT_TABLE_MPI_COPIES, "Copies made by MPI", "device time");
+    print_table(screen, run, GT_TABLE_MPI_COPIES, "Copies made by MPI or NCCL", "device time");
+    print_table(screen, run, GT_TABLE_MIGRATIONS, "Page migrations", "device time");
     print_table(screen, run, GT_TABLE_MEMSETS, "Memsets", "device time");
     print_table(screen, run, GT_TABLE_CUDA, "CUDA driver calls", "host time");
+    gt_print_gpu_details(screen, run);
     print_table(screen, run, GT_TABLE_MPI, "MPI calls", "host time");
     gt_print_traffic(screen, run);
     print_hot_spots(screen, run);

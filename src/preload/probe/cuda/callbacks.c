@@ -1,10 +1,12 @@
 #include "preload/probe/cuda/callbacks.h"
 
+#include "preload/probe/cuda/allocations.h"
 #include "preload/probe/cuda/devices.h"
 #include "preload/probe/cuda/driver_calls.h"
 #include "preload/probe/cuda/managed.h"
 #include "preload/probe/cuda/work_paths.h"
 #include "preload/record/calls.h"
+#include "preload/record/drain.h"
 
 enum {
     MAX_CALLBACK_ID = 2048
@@ -78,8 +80,7 @@ static void record_launch(struct gt_thread *thread, const CUpti_CallbackData *da
                                                  : NULL;
     uint32_t call = current.event.path;
     uint32_t flags =
-        is_nested() ? GT_WORK_OF_MPI
-                    : gt_inspect_copy(current.procedure->copy_form, data->functionParams, call);
+        is_nested() ? GT_WORK_OF_MPI : gt_inspect_copy(current.procedure->copy_form, data, call);
     current.event.serial = data->correlationId;
     gt_lane_append(
         &thread->lane,
@@ -148,7 +149,7 @@ static void enter(struct gt_thread *thread, const struct gt_cuda_procedure *proc
         record_launch(thread, data);
 }
 
-static GT_COLD void note_error(struct gt_thread *thread, enum gt_remark remark, uint32_t path,
+static GT_COLD void add_remark(struct gt_thread *thread, enum gt_remark remark, uint32_t path,
                                int code)
 {
     gt_lane_append(
@@ -164,8 +165,13 @@ static void note_success(struct gt_thread *thread, const CUpti_CallbackData *dat
     enum gt_cuda_action action = current.procedure->action;
     /* Only a failed launch needs its id again, to take the launch back. */
     current.event.serial = 0;
-    if (action == GT_CUDA_ALLOCATE || action == GT_CUDA_ALLOCATE_MANAGED)
+    if (action == GT_CUDA_ALLOCATE || action == GT_CUDA_ALLOCATE_MANAGED) {
         current.event.details.sent = word_at(data->functionParams, sizeof(void *));
+        if (gt_is_reallocation(current.event.path))
+            add_remark(thread, GT_REMARK_REALLOCATION, current.event.path, 0);
+    }
+    if (action == GT_CUDA_FREE)
+        gt_note_free();
     if (action == GT_CUDA_ALLOCATE_MANAGED)
         gt_watch_managed_memory(thread);
     if (action == GT_CUDA_BEGIN_CAPTURE)
@@ -177,8 +183,9 @@ static void note_success(struct gt_thread *thread, const CUpti_CallbackData *dat
 static void leave(struct gt_thread *thread, const CUpti_CallbackData *data)
 {
     CUresult result = *(const CUresult *)data->functionReturnValue;
+    enum gt_cuda_action action = current.procedure->action;
     /* A capture that has gone wrong ends with an error, but ends. */
-    if (current.procedure->action == GT_CUDA_END_CAPTURE &&
+    if (action == GT_CUDA_END_CAPTURE &&
         (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED))
         captures--;
     if (result == CUDA_SUCCESS)
@@ -188,8 +195,10 @@ static void leave(struct gt_thread *thread, const CUpti_CallbackData *data)
     /* The runtime answers for the driver calls that it makes. */
     if ((current.event.details.flags & (GT_FAILED | GT_NESTED)) == GT_FAILED &&
         !current.runtime_depth)
-        note_error(thread, GT_REMARK_DRIVER_ERROR, current.event.path, (int)result);
+        add_remark(thread, GT_REMARK_DRIVER_ERROR, current.event.path, (int)result);
     close_call(thread);
+    if (action == GT_CUDA_OPEN_WINDOW || action == GT_CUDA_CLOSE_WINDOW)
+        gt_switch_window(action == GT_CUDA_OPEN_WINDOW);
 }
 
 static bool is_in_init(void)
@@ -209,7 +218,7 @@ static void on_runtime_call(struct gt_thread *thread, const struct gt_cuda_proce
     int result = data->functionReturnValue ? *(const int *)data->functionReturnValue : 0;
     if (gt_unlikely(result != cudaSuccess) && result != cudaErrorNotReady &&
         !current.runtime_depth && !is_inside_mpi(thread, hook_frame))
-        note_error(thread, GT_REMARK_RUNTIME_ERROR,
+        add_remark(thread, GT_REMARK_RUNTIME_ERROR,
                    gt_path_of_call(thread, &procedure->callee, hook_frame), result);
 }
 
@@ -219,6 +228,8 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
     (void)unused;
     const CUpti_CallbackData *data = argument;
     struct gt_thread *thread = gt_this_thread();
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+        gt_note_context_end(((const CUpti_ResourceData *)argument)->context);
     if (!thread || current.is_in_callback)
         return;
     int saved_errno = *thread->errno_location;
@@ -247,6 +258,9 @@ void gt_cuda_note_init(const void *hook_frame)
     struct gt_cuda_procedure *init = &procedures[CUPTI_DRIVER_TRACE_CBID_cuInit];
     gt_describe_driver_call("cuInit", init);
     open_call(thread, init, &init->callee, hook_frame);
+    /* Our frame goes before cuInit returns, so it cannot tell what is inside the call. */
+    if (!is_nested())
+        thread->call_frame = NULL;
 }
 
 /* By name, so that one build follows any release's list of calls. */
@@ -270,6 +284,8 @@ bool gt_cuda_callbacks_start(struct gt_error *error)
     /* The cuInit that we are in gets no exit callback, but its end is announced. */
     gt_cupti.cuptiEnableCallback(true, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                  CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+    gt_cupti.cuptiEnableCallback(true, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                 CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
     enable_calls(CUPTI_CB_DOMAIN_DRIVER_API, procedures, gt_describe_driver_call);
     enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API, procedures + MAX_CALLBACK_ID,
                  gt_describe_runtime_call);

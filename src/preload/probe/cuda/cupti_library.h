@@ -18,6 +18,7 @@
     X(cuptiActivityRegisterTimestampCallback)                                                      \
     X(cuptiEnableCallback)                                                                         \
     X(cuptiGetCallbackName)                                                                        \
+    X(cuptiGetContextId)                                                                           \
     X(cuptiGetResultString)                                                                        \
     X(cuptiSubscribe)                                                                              \
     X(cuptiUnsubscribe)

@@ -81,20 +81,3 @@ bool gt_note_current_device(void)
     gt_facts_unlock();
     return true;
 }
-
-void gt_note_allocation(const CUpti_ActivityMemory2 *record)
-{
-    static uint64_t bytes_in_use[MAX_DEVICES];
-    if (record->memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_DEVICE || record->deviceId >= MAX_DEVICES)
-        return;
-    uint64_t *in_use = &bytes_in_use[record->deviceId];
-    if (record->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE) {
-        *in_use = gt_excess(*in_use, record->bytes);
-        return;
-    }
-    *in_use += record->bytes;
-    struct gt_device *device = gt_facts_device(gt_facts_lock(), record->deviceId);
-    if (device)
-        device->peak_bytes = gt_max(device->peak_bytes, *in_use);
-    gt_facts_unlock();
-}

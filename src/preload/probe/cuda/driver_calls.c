@@ -79,9 +79,12 @@ static const struct rule rules[] = {
                EVENT(cuStreamWaitEvent)) },
 
     { OTHER("cuMemAlloc cuMemAllocAsync cuMemAllocFromPoolAsync cuMemAllocHost cuMemHostAlloc "
-            "cuMemCreate",
+            "cuMemHostRegister cuMemCreate",
             GT_CUDA_OVERHEAD, GT_CUDA_ALLOCATE) },
     { OTHER("cuMemAllocManaged", GT_CUDA_OVERHEAD, GT_CUDA_ALLOCATE_MANAGED) },
+    { OTHER("cuMemFree* cuMemHostUnregister cuMemRelease", GT_CUDA_OVERHEAD, GT_CUDA_FREE) },
+    { OTHER("cuProfilerStart", GT_CUDA_OVERHEAD, GT_CUDA_OPEN_WINDOW) },
+    { OTHER("cuProfilerStop", GT_CUDA_OVERHEAD, GT_CUDA_CLOSE_WINDOW) },
     { OTHER("cuMemPrefetchAsync", GT_TRANSFER, GT_CUDA_PREFETCH) },
     { OTHER("cuStreamBeginCapture*", GT_CUDA_OVERHEAD, GT_CUDA_BEGIN_CAPTURE) },
     { OTHER("cuStreamEndCapture", GT_CUDA_OVERHEAD, GT_CUDA_END_CAPTURE) },

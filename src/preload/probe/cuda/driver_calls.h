@@ -13,7 +13,10 @@ enum gt_cuda_action {
     GT_CUDA_COPY_BATCH,
     GT_CUDA_ALLOCATE, /* its second parameter is the size */
     GT_CUDA_ALLOCATE_MANAGED,
+    GT_CUDA_FREE,
     GT_CUDA_PREFETCH,
+    GT_CUDA_OPEN_WINDOW,
+    GT_CUDA_CLOSE_WINDOW,
     GT_CUDA_BEGIN_CAPTURE,
     GT_CUDA_END_CAPTURE,
 };

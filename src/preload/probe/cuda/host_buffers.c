@@ -69,7 +69,7 @@ void gt_watch_mpi_buffers(void)
 }
 
 /* The kernel reads for us, so a wrong pointer is CUDA's to refuse and never a fault of ours. */
-static bool was_uploaded_before(const struct host_side *host, uint32_t path)
+static bool was_uploaded_before(const struct host_side *host, uint64_t route)
 {
     size_t bytes = host->width * host->rows;
     if (bytes < LARGE_UPLOAD || host->width < SPAN_BYTES ||
@@ -92,7 +92,7 @@ static bool was_uploaded_before(const struct host_side *host, uint32_t path)
         sizeof sample)
         return false;
     /* Not by address: NVHPC's runtime sends everything through one staging buffer. */
-    uint64_t fingerprint = gt_hash_bytes(sample, sizeof sample, gt_hash_pair(path, bytes));
+    uint64_t fingerprint = gt_hash_bytes(sample, sizeof sample, gt_hash_pair(route, bytes));
     return atomic_exchange(&fingerprints[fingerprint % FINGERPRINTS], fingerprint) == fingerprint;
 }
 
@@ -138,14 +138,16 @@ static void look_for_staging(const struct host_side *host, uint32_t path)
             SET(is_staging[path], true);
 }
 
-uint32_t gt_inspect_copy(enum gt_copy_form form, const void *parameters, uint32_t path)
+uint32_t gt_inspect_copy(enum gt_copy_form form, const CUpti_CallbackData *call, uint32_t path)
 {
     struct host_side host;
-    if (form == GT_COPY_UNREAD || !find_host_side(form, parameters, &host))
+    if (form == GT_COPY_UNREAD || !find_host_side(form, call->functionParams, &host))
         return 0;
     look_for_staging(&host, path);
     /* A halo that happens not to change is still a halo. */
     if (GET(is_staging[path]))
         return GT_WORK_STAGED;
-    return host.is_upload && was_uploaded_before(&host, path) ? GT_WORK_REPEATED : 0;
+    return host.is_upload && was_uploaded_before(&host, (uint64_t)call->contextUid << 32 | path)
+               ? GT_WORK_REPEATED
+               : 0;
 }

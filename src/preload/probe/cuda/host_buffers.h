@@ -17,4 +17,4 @@ enum gt_copy_form {
 
 /* Returns GT_WORK_REPEATED and GT_WORK_STAGED, as they hold for a copy that path is about to make.
  */
-uint32_t gt_inspect_copy(enum gt_copy_form form, const void *parameters, uint32_t path);
+uint32_t gt_inspect_copy(enum gt_copy_form form, const CUpti_CallbackData *call, uint32_t path);

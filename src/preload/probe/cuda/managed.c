@@ -126,6 +126,8 @@ bool gt_read_managed_record(const CUpti_ActivityUnifiedMemoryCounter2 *record,
         return true;
     case COUNTER(CPU_PAGE_FAULT_COUNT):
         *event = faults(GT_REMARK_HOST_FAULTS, record->start, 0, 1);
+        event->path = gt_intern_frames(0, &(uintptr_t){ record->value }, record->value != 0,
+                                       GT_QUOTA_SAMPLE_FRAMES);
         return true;
     default:
         return false;

@@ -22,6 +22,12 @@ static const char *injected_tool(void)
                                                                                 : NULL;
 }
 
+void gt_withdraw_cuda_injection(void)
+{
+    if (!injected_tool())
+        unsetenv("CUDA_INJECTION64_PATH");
+}
+
 static bool is_under_debugger(void)
 {
     char path[64];
@@ -77,8 +83,8 @@ static void warn_of_nvhpc_profiler(void)
 void gt_note_other_cuda_tools(void)
 {
     struct gt_error error;
-    /* The driver loads one tool, and will never call us. */
-    if (injected_tool() && !gt_blame_other_cuda_tool(&error))
+    /* The driver loads one tool, and none under its debugger, so it will never call us. */
+    if ((injected_tool() || is_under_debugger()) && !gt_blame_other_cuda_tool(&error))
         gt_process_cannot_trace_cuda(error.message);
     if (gt_process_speaks_for_job())
         warn_of_nvhpc_profiler();
@@ -104,7 +110,9 @@ static int give_way_and_call(const char *name, void *first, void *second, void *
     void (*stop)(void) = atomic_exchange(&stop_tracing, NULL);
     if (stop) {
         stop();
-        gt_fail(&error, "%s took CUDA over partway; the GPU's figures end there", other_tool());
+        gt_fail(&error,
+                "%s has CUDA from the moment that it started; run without it to see the rest",
+                other_tool());
         gt_process_cannot_trace_cuda(error.message);
     }
     gt_function next = gt_find_function(RTLD_NEXT, name);

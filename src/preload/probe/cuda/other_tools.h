@@ -5,6 +5,8 @@
 
 /* Says so if the driver is set to load another tool, or if NVHPC's own profiler is on. */
 void gt_note_other_cuda_tools(void);
+/* Nsight Compute refuses to start while the driver is set to load us. */
+void gt_withdraw_cuda_injection(void);
 /* Names the tool that has CUDA as well as can be told, and returns false. */
 bool gt_blame_other_cuda_tool(struct gt_error *error);
 

@@ -20,8 +20,9 @@ static const uint32_t fatbin_magic = 0xba55ed50;
 
 /* Libraries whose device code is not the program's. */
 static const char foreign_folders[] = "/lib/* /lib64/* /usr/lib/* /usr/lib64/*";
-static const char foreign_libraries[] = "libcu* libnv* libnccl* libnpp* libacc* libmpi* libopen-* "
-                                        "libuc* libhcoll* libfabric* libgputrace*";
+static const char foreign_libraries[] =
+    "libcu* libnv* libnccl* libnpp* libacc* libgomp* libmpi* libopen-* "
+    "libuc* libhcoll* libfabric* libgputrace*";
 
 struct fatbin_header {
     uint32_t magic;
@@ -42,6 +43,7 @@ struct image_header {
 struct architectures {
     char text[256];
     size_t images;
+    enum gt_offload offload;
 };
 
 static void add_architecture(struct architectures *list, const struct image_header *image)
@@ -88,8 +90,11 @@ static bool holds_device_code(const struct gt_section *section, void *context)
     }
     /* GCC lists offloaded functions even where it had no compiler for them; only this is proof. */
     if (gt_same(section->name, ".dynstr") &&
-        gt_section_has_string(section, "GOMP_offload_register*"))
+        gt_section_has_string(section, "GOMP_offload_register*")) {
+        list->offload =
+            gt_section_has_string(section, "GOACC_*") ? GT_OFFLOAD_OPENACC : GT_OFFLOAD_OPENMP;
         return gt_format(list->text, sizeof list->text, "PTX");
+    }
     return gt_matches(section->name, "__nv_relfatbin .llvm.offloading");
 }
 
@@ -98,7 +103,8 @@ static void note_file(const char *path)
     struct architectures list = { 0 };
     if (!gt_find_section(path, holds_device_code, &list))
         return;
-    struct gt_device_code code = { gt_intern_text(gt_base_name(path)), gt_intern_text(list.text) };
+    struct gt_device_code code = { gt_intern_text(gt_base_name(path)), gt_intern_text(list.text),
+                                   list.offload };
     struct gt_facts *facts = gt_facts_lock();
     gt_vec_add(&facts->device_code, code);
     gt_facts_unlock();

@@ -1,7 +1,7 @@
 #include "preload/probe/cuda/records.h"
 
 #include "common/format/kernel_shape.h"
-#include "preload/probe/cuda/devices.h"
+#include "preload/probe/cuda/allocations.h"
 #include "preload/probe/cuda/managed.h"
 #include "preload/probe/cuda/work_paths.h"
 #include "preload/record/drain.h"

@@ -43,8 +43,7 @@ static bool is_called_by_communication_library(uint32_t call)
 {
     for (const struct gt_path *path = gt_path((uint32_t)gt_path(call)->parent);
          path->kind == GT_PATH_FRAME; path = gt_path((uint32_t)path->parent)) {
-        const char *file = gt_names.strings.items[gt_names.modules.items[path->name].file_text];
-        if (gt_matches(gt_base_name(file), "libnccl* libnvshmem*"))
+        if (gt_matches(gt_base_name(gt_module_file(path->name)), "libnccl* libnvshmem*"))
             return true;
     }
     return false;

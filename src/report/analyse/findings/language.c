@@ -1,5 +1,6 @@
 /* What the program is written in. */
 #include "report/analyse/findings/rule.h"
+#include "report/analyse/kernel_names.h"
 
 #include <string.h>
 
@@ -26,15 +27,13 @@ enum gt_language gt_language_at(const struct gt_rank *rank, size_t path)
 
 enum gt_offload gt_offload_of(const struct gt_rank *rank)
 {
-    GT_EACH (path, &rank->data.names.paths) {
-        if (path->kind != GT_PATH_KERNEL)
-            continue;
-        const char *name = gt_text_of(rank, path->name);
-        if (gt_matches(name, "__omp_offloading_* nvkernel_*"))
-            return GT_OFFLOAD_OPENMP;
-        if (strstr(name, "_omp_fn"))
-            return GT_OFFLOAD_OPENACC;
-    }
+    GT_EACH (code, &rank->data.device_code)
+        if (code->offload == GT_OFFLOAD_OPENACC || code->offload == GT_OFFLOAD_OPENMP)
+            return (enum gt_offload)code->offload;
+    GT_EACH (path, &rank->data.names.paths)
+        if (path->kind == GT_PATH_KERNEL &&
+            gt_offload_of_kernel(gt_text_of(rank, path->name)) != GT_OFFLOAD_CUDA)
+            return gt_offload_of_kernel(gt_text_of(rank, path->name));
     return has_module(rank, "libacc*") ? GT_OFFLOAD_OPENACC : GT_OFFLOAD_CUDA;
 }
 

@@ -3,11 +3,6 @@
 #include "report/analyse/findings/rule.h"
 #include "report/analyse/stages.h"
 
-static bool is_selected(const struct gt_run *run, const struct gt_rank *rank, size_t path)
-{
-    return run->phases.items[rank->paths.items[path].phase].is_selected;
-}
-
 uint64_t gt_unclaimed(const struct gt_rank *rank, size_t path)
 {
     struct gt_times times = gt_path_times(rank, path);
@@ -27,7 +22,7 @@ static uint64_t *account_of(struct gt_run *run, const struct gt_blame *blame)
 
 static uint64_t enter(struct gt_run *run, struct gt_finding *finding, struct gt_blame blame)
 {
-    if (!blame.ns || !is_selected(run, &run->ranks.items[blame.rank], blame.path))
+    if (!blame.ns || !gt_is_selected(run, &run->ranks.items[blame.rank], blame.path))
         return 0;
     *account_of(run, &blame) += blame.ns;
     gt_vec_add(&finding->blamed, blame);

@@ -65,12 +65,6 @@ enum gt_language {
     GT_LANGUAGE_PYTHON,
 };
 
-enum gt_offload {
-    GT_OFFLOAD_CUDA,
-    GT_OFFLOAD_OPENACC,
-    GT_OFFLOAD_OPENMP,
-};
-
 /* What the code that leads to a path is written in, so that advice can speak it. */
 enum gt_language gt_language_at(const struct gt_rank *rank, size_t path);
 enum gt_offload gt_offload_of(const struct gt_rank *rank);

@@ -9,6 +9,17 @@ static const struct {
     void (*find)(struct gt_run *run);
 } rules[] = {
     { "no-parallelism", gt_find_no_parallelism },
+    { "gpu-shared", gt_find_gpu_shared },
+    { "managed-memory", gt_find_managed_memory },
+    { "repeated-transfer", gt_find_repeated_transfer },
+    { "host-staging", gt_find_host_staging },
+    { "small-transfers", gt_find_small_transfers },
+    { "pageable-transfer", gt_find_pageable_transfer },
+    { "transfer-bound", gt_find_transfer_bound },
+    { "gpu-underfilled", gt_find_gpu_underfilled },
+    { "launch-bound", gt_find_launch_bound },
+    { "allocation-churn", gt_find_allocation_churn },
+    { "jit-compile", gt_find_jit_compile },
     { "cores-shared", gt_find_cores_shared },
     { "serial-section", gt_find_serial_section },
     { "load-imbalance", gt_find_load_imbalance },
@@ -16,6 +27,10 @@ static const struct {
     { "small-messages", gt_find_small_messages },
     { "collective-latency", gt_find_collective_latency },
     { "host-blocked", gt_find_host_blocked },
+    { "host-bound", gt_find_host_bound },
+    { "gpu-unused", gt_find_gpu_unused },
+    { "cuda-error", gt_find_cuda_error },
+    { "gpu-idle", gt_find_gpu_idle },
     { "unoptimised-build", gt_find_unoptimised_build },
     { "startup-bound", gt_find_startup_bound },
 };

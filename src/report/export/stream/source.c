@@ -2,7 +2,7 @@
 
 #include "common/base/hash.h"
 #include "report/analyse/clocks.h"
-#include "report/analyse/spelling.h"
+#include "report/analyse/kernel_names.h"
 
 const char *const gt_span_kinds[GT_SPAN_KIND_COUNT] = {
     "state", "phase", "function", "MPI", "CUDA", "kernel", "copy", "memset",

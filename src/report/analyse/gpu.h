@@ -1,0 +1,50 @@
+/* Questions about a run's use of GPUs, which the rules and the outputs share. */
+#pragma once
+
+#include "report/analyse/run.h"
+
+static inline struct gt_kernel_shape gt_shape_in(const struct gt_work_totals *work)
+{
+    return gt_unpack_shape(work->grid, (uint32_t)work->block, (uint32_t)work->registers,
+                           work->shared_bytes);
+}
+
+/* NULL for an ordinal that the rank did not describe. */
+const struct gt_device *gt_device_of(const struct gt_rank *rank, uint64_t ordinal);
+/* The device time of the rank's own kernels and memsets there, and its copies that were not hidden.
+ */
+struct gt_device_load {
+    uint64_t compute_ns;
+    uint64_t transfer_ns;
+};
+struct gt_device_load gt_device_load(const struct gt_run *run, const struct gt_rank *rank,
+                                     const struct gt_device *device);
+
+/* The states of the rank from its first kernel to its last, as the coarse timeline has them. */
+struct gt_times gt_times_between_kernels(const struct gt_rank *rank);
+/* All of the rank's remarks of one kind, summed. */
+struct gt_remark_totals gt_sum_remarks(const struct gt_rank *rank, enum gt_remark remark);
+
+/* For a CUDA call whose state is start-up: false if it creates a context instead. */
+static inline bool gt_loads_code(const struct gt_rank *rank, const struct gt_path *call)
+{
+    return !gt_matches(gt_text_of(rank, call->name), "cuInit cuCtx* cuDevice* cuGreenCtx*");
+}
+
+/* An error that a CUDA call gave the program. */
+struct gt_cuda_error {
+    uint64_t code;
+    const char *name;
+    const char *advice;
+    uint64_t count;
+    uint64_t path; /* of the first */
+    uint64_t first_ns;
+};
+
+typedef GT_VEC(struct gt_cuda_error) gt_cuda_errors;
+
+/* One for each code, the earliest first, without those that healthy programs get. Release it. */
+gt_cuda_errors gt_find_cuda_errors(const struct gt_run *run, const struct gt_rank *rank);
+
+/* The Nsight Compute command for a kernel that takes most of the run, or NULL if none does. */
+const char *gt_ncu_command(const struct gt_run *run);
