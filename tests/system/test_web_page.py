@@ -331,6 +331,13 @@ def test_a_run_with_totals_only_has_a_page_that_says_what_to_do(browser, workspa
     assert "no single instance" in browser.text("#matches")
 
 
+def test_a_timeline_that_was_kept_in_part_is_coarse_elsewhere(browser, workspace):
+    workspace.trace_serial(program("marks"), "unclosed", GPUTRACE_WINDOW="0s..0.1s")
+    browser.open(export(workspace))
+    assert "kept no events where the rows are shaded" in browser.text("#timeline .notice")
+    assert browser.pixel("#rows", browser.x_of(0.25), BAND_Y) == terminal_colour("host_compute")
+
+
 HOSTILE_NAMES = {
     '</script><img src="x.png" onerror="document.title=1">': None,
     "<!--<script>": None,
@@ -416,5 +423,5 @@ def test_a_comparison_of_before_and_after_shows_what_was_saved(browser, workspac
     after = run_on(workspace, "after", [800, 800], 800)
     workspace.gputrace("compare", "-o", "change.html", before, after)
     browser.open(workspace.path / "change.html")
-    assert bar_parts(browser) == [("ideal", 1000), ("ideal", 1000), ("imbalance", 200)]
+    assert bar_parts(browser) == [("ideal", 1000), ("ideal", 800), ("imbalance", 200)]
     assert browser.table("#runs")[1]["change"] == "\u2212200 ms"

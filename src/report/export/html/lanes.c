@@ -197,6 +197,7 @@ void gt_json_page_timeline(struct gt_json *json, const struct gt_run *run)
         gt_vec_release(&row->packed);
     }
     gt_json_close(json, ']');
+    gt_json_boolean(json, "shows_messages", gt_shows_messages(run));
     gt_json_open(json, "flows", '{', true);
     gt_json_integer(json, "count", packer.flow_count);
     gt_json_packed(json, "packed", &packer.flows);

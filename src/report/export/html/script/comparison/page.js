@@ -77,9 +77,10 @@ function lossesByPhase() {
   return card('by-phase', ['By phase', 'mean over ranks, children included', choice], holder);
 }
 
+const plots = isScaling ? [lossPlot(), speedUpPlot()] : [statePlot(), lossPlot()];
 fill(byId('page'),
   masthead(words.title, counted(runs.length, 'run')),
   verdictSection(),
-  html('div', { class: 'cards' }, lossPlot(), isScaling ? speedUpPlot() : statePlot()),
+  html('div', { class: 'cards' }, ...plots),
   runsSection(),
   lossesByPhase());

@@ -92,8 +92,12 @@ export function lossPlot() {
   stripes.append(chart.add('rect', { width: 2, height: 5, fill: '#ffffff80' }));
   plotted.forEach((run, i) => {
     const x = xs[i] - width / 2;
-    const ideal = { key: 'ideal', label: idealName, colour: 'phase', time: run.ideal_s };
-    stackParts(chart, { x, width, base: 0 }, run, [ideal]);
+    const ideal = { key: 'ideal', label: idealName, colour: 'phase' };
+    const reached = Math.min(run.ideal_s, run.wall_s);
+    stackParts(chart, { x, width, base: 0 }, run, [{ ...ideal, time: reached }],
+      () => seconds(run.ideal_s));
+    const y = chart.y(run.ideal_s);
+    chart.add('rect', { class: 'saved', x, y, width, height: chart.y(reached) - y });
     stackParts(chart, { x, width, base: run.ideal_s }, run, lossesOf(run, 1), signedSeconds);
     const beside = { x: x + width + 2, width: width / 3, base: peakOf(run) };
     stackParts(chart, beside, run, lossesOf(run, -1), signedSeconds);
@@ -101,7 +105,7 @@ export function lossPlot() {
   if (isScaling) joinRuns(chart, xs, 'dashed', (run) => run.ideal_s);
   joinRuns(chart, xs, 'measured', (run) => run.wall_s);
   plotted.forEach((run, i) => {
-    chart.write('middle', xs[i], chart.y(peakOf(run)) - 9, seconds(run.wall_s), 'strong');
+    chart.write('middle', xs[i], chart.y(run.wall_s) - 9, seconds(run.wall_s), 'strong');
   });
   const entries = causes.map(({ key, colour, label }) => {
     return swatch(key === STRIPED ? 'waiting' : colour, label);

@@ -101,6 +101,7 @@
  * @property {string[]} texts
  * @property {Packed} facts
  * @property {(Packed & { rank: number, kind: string, name: string, order: number[] })[]} lanes
+ * @property {boolean} shows_messages whether sends could be matched to receives
  * @property {Packed} flows
  * @typedef {{ count: number, packed: string }} Packed
  */

@@ -139,7 +139,7 @@ export const overview = (() => {
  * @param {number} from
  * @param {number} to
  */
-export function addOverview(rank, cells, from = cells.from, to = cells.to) {
+function addOverview(rank, cells, from, to) {
   const first = Math.max(Math.floor((from - runFrom) / columnNs), 0);
   const last = from < to ? Math.min(Math.ceil((to - runFrom) / columnNs), columns) : 0;
   for (let column = first; column < last; column++) {
@@ -152,17 +152,29 @@ export function addOverview(rank, cells, from = cells.from, to = cells.to) {
   }
 }
 
+/** Less may be no more than the correction of a clock. */
+const LEAST_GAP_NS = 1e5;
+
+/** For each rank, the stretches of its life that its band leaves out. */
+export const gapsOf = groups.map(({ band: { count, spans: { starts, ends } } }, rank) => {
+  const { start_s: start, wall_s: wall } = page.ranks[rank];
+  /** @type {[number, number][]} */
+  const gaps = [];
+  for (let i = 0, reached = start * 1e9; i <= count; reached = ends[i++]) {
+    const next = i < count ? starts[i] : (start + wall) * 1e9;
+    if (next - reached > LEAST_GAP_NS) gaps.push([reached, next]);
+  }
+  return gaps;
+});
+
 /**
  * Adds a rank's states to the cells: from its band where the page has that, else from the overview.
  * @param {number} rank
  * @param {Cells} cells
  */
 export function addStates(rank, cells) {
-  const { band } = groups[rank];
-  const { start_s: start, wall_s: wall } = page.ranks[rank];
-  const from = Math.max(cells.from, start * 1e9);
-  const to = Math.min(cells.to, (start + wall) * 1e9);
-  band.addTo(cells);
-  addOverview(rank, cells, from, band.count ? Math.min(band.spans.starts[0], to) : to);
-  if (band.count) addOverview(rank, cells, Math.max(band.spans.ends[band.count - 1], from), to);
+  groups[rank].band.addTo(cells);
+  for (const [from, to] of gapsOf[rank]) {
+    addOverview(rank, cells, Math.max(from, cells.from), Math.min(to, cells.to));
+  }
 }

@@ -3,7 +3,7 @@ import { paintArrows } from './arrows.js';
 import { FONT, Plot, palette } from './canvas.js';
 import { describeSpan, describeStretch, rankName } from './describe.js';
 import { html, printable } from '../dom.js';
-import { addStates, detail, factOf, groups } from './events.js';
+import { addStates, factOf, gapsOf, groups } from './events.js';
 import { CHANNELS, Cells, countBelow } from './lane.js';
 import { page } from '../run/run.js';
 import { clamp } from '../units.js';
@@ -114,9 +114,9 @@ function paintMatches(rows, matches) {
   for (const row of rows) {
     const { band, lanes } = groups[row.lane.rank];
     const isOpen = view.isOpen[row.lane.rank];
-    if (row.lane === band && isOpen) continue;
+    if (row.lane === band && isOpen && !matches.has(band)) continue;
     rowPlot.box(palette.surface, 0, row.top, view.width, row.height);
-    for (const lane of isOpen ? [row.lane] : lanes) {
+    for (const lane of isOpen ? [row.lane] : [band, ...lanes]) {
       const found = matches.get(lane);
       if (found) matched.push({ ...row, lane: found });
     }
@@ -125,12 +125,16 @@ function paintMatches(rows, matches) {
   paintSpans(matched, true);
 }
 
-/** @param {Row[]} rows */
-function shadeOutsideDetail(rows) {
-  const [from, to] = [detail.from, detail.to].map((time) => clamp(xOf(time), 0, view.width));
-  for (const { top, height } of rows) {
-    rowPlot.box(palette.sunken, 0, top, from, height + 2);
-    rowPlot.box(palette.sunken, to, top, view.width - to, height + 2);
+/**
+ * Shades the stretches in which an empty lane does not mean that nothing happened.
+ * @param {Row[]} rows
+ */
+function shadeGaps(rows) {
+  for (const { lane, top, height } of rows) {
+    for (const gap of gapsOf[lane.rank]) {
+      const [left, right] = gap.map((time) => clamp(xOf(time), 0, view.width));
+      rowPlot.box(palette.sunken, left, top, right - left, height + 2);
+    }
   }
 }
 
@@ -184,7 +188,7 @@ export function paintRows(gridTimes) {
   const rows = rowsOnScreen();
   rowPlot.clear(scroller.clientHeight);
   if (!rows.length) return 0;
-  shadeOutsideDetail(rows);
+  shadeGaps(rows);
   for (const time of gridTimes) {
     rowPlot.box(palette.line, Math.round(xOf(time)), 0, 1, rowPlot.height);
   }

@@ -35,10 +35,10 @@ function factsWhere(isWanted) {
  * @param {string} name of what is looked for, where the search box does not say
  * @param {(fact: import('./events.js').Fact) => unknown} isWanted
  */
-function match(name, isWanted) {
+function match(name, isWanted, among = groups.flatMap(({ lanes }) => lanes)) {
   const wanted = factsWhere(isWanted);
   const matches = new Map();
-  for (const lane of groups.flatMap(({ lanes }) => lanes)) {
+  for (const lane of among) {
     const found = lane.only(wanted);
     if (found) matches.set(lane, found);
   }
@@ -188,9 +188,26 @@ function jumpToMatch(place = null) {
   }
 }
 
-/** @param {{ key: string }} state */
-function isStartUp({ key }) {
-  return key === 'startup';
+/** @param {string} wanted */
+function stateNamed(wanted) {
+  return page.states.findIndex(({ key }) => key === wanted);
+}
+
+/**
+ * Host time in a function that has no spans is shown by the nearest phase round it that has, or
+ * else by the rank's stretches of host time.
+ * @param {string} name
+ * @param {{ rank: number, phase: number }} place
+ */
+function matchHostTime(name, { rank, phase }) {
+  if (!['root', 'mark', 'function'].includes(page.phases[phase].kind)) return;
+  const { band, lanes } = groups[rank];
+  const phaseLanes = lanes.filter(({ kind }) => kind === 'phases');
+  for (let id = phase; id && !countMatches(); id = page.phases[id].parent) {
+    match(name, (fact) => fact.phase === id, phaseLanes);
+  }
+  const host = stateNamed('host_compute');
+  if (!countMatches()) match(name, ({ state }) => state === host, [band]);
 }
 
 /** @param {number} number from 0 */
@@ -201,9 +218,11 @@ export function showFinding(number) {
   if (atFault >= 0) showRank(atFault);
   const bit = number < MOST_FINDINGS ? 1 << number : 0;
   // This note blames no call in particular, but a whole state.
-  const startUp = finding.id === 'startup-bound' && page.states.findIndex(isStartUp);
+  const startUp = finding.id === 'startup-bound' && stateNamed('startup');
   match(finding.id, ({ findings, state }) => findings & bit || state === startUp);
-  jumpToMatch(page.instances[number]);
+  const place = page.instances[number];
+  if (place && !countMatches()) matchHostTime(finding.id, place);
+  jumpToMatch(place);
 }
 
 /** @param {number} wanted */

@@ -1,7 +1,7 @@
 // Puts the timeline's section together.
 import { describeSpan } from './describe.js';
 import { button, card, fill, html, menu, swatch } from '../dom.js';
-import { detail, groups } from './events.js';
+import { detail, gapsOf, groups } from './events.js';
 import { bindKeys, showHelp, zoomAboutChosen } from './keys.js';
 import { axisPlot, hasHeatMap, heat, heatColour, heatPlot, mapPlot } from './overview.js';
 import { paintAxis, paintHeat, paintMap } from './overview.js';
@@ -20,6 +20,15 @@ const chosenDetails = html('div', { id: 'chosen', 'aria-live': 'polite' });
 /** @type {import('./view.js').Span | null | undefined} */
 let described;
 
+/** @param {number | null} messages how many are drawn, or null for too many */
+function arrowRemark(messages) {
+  if (!page.timeline.shows_messages && page.matrix.cells.length) {
+    return 'No message arrows: they need every rank\u2019s whole timeline';
+  }
+  if (messages === null) return 'Zoom in to see the messages';
+  return messages ? `\u2198 ${counted(messages, 'message')}` : '';
+}
+
 function paintTimeline() {
   const { from, to, chosen } = view;
   view.width = Math.max(scroller.clientWidth - GUTTER, 1);
@@ -28,8 +37,7 @@ function paintTimeline() {
   if (hasHeatMap) paintHeat(rowsOnScreen().map(({ lane }) => lane.rank));
   const [first, last] = [from, to].map((time) => instant(time, (to - from) / 200));
   fill(range, `${first} to ${last} s (${duration(to - from)})`);
-  const drawn = messages ? `\u2198 ${counted(messages, 'message')}` : '';
-  fill(arrowCount, messages === null ? 'Zoom in to see the messages' : drawn);
+  fill(arrowCount, arrowRemark(messages));
   if (chosen === described) return;
   described = chosen;
   const hint = 'Click a span to keep its details here. Drag to pan, Ctrl + wheel to zoom.';
@@ -67,7 +75,11 @@ function detailNotice() {
     return html('p', { class: 'notice' }, 'This run has no events here, only totals, so the ',
       'timeline is coarse. For single calls and kernels, run again with GPUTRACE_MODE=trace.');
   }
-  if (detail.events >= detail.run_events) return null;
+  if (detail.events >= detail.run_events) {
+    const hasGaps = gapsOf.flat().some(([start, end]) => end - start > (runTo - runFrom) / 100);
+    return hasGaps && html('p', { class: 'notice' }, 'The run kept no events where the rows are ',
+      'shaded. The bands there are coarse, and come from its totals.');
+  }
   const [from, to] = [detail.from, detail.to].map((time) => {
     return instant(time, (detail.to - detail.from) / 200);
   });
