@@ -242,6 +242,7 @@ struct gt_process {
     uint64_t timeline_stop_ns; /* where a capped or failed timeline ends */
     uint64_t dropped_chunks;   /* because the disk was behind */
     uint64_t task;             /* a hash of its arguments and its first working folder */
+    uint64_t run_key;          /* tells apart runs that got one name in different places, or 0 */
 };
 
 struct gt_thread_row {

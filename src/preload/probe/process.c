@@ -178,6 +178,7 @@ static void become_rank(enum gt_rank_reason reason)
         step_aside(&error);
         return;
     }
+    setup.process.run_key = gt_run_folder_key(&folder);
     offer_injection();
     char claimant[128];
     format_owner(claimant, sizeof claimant);

@@ -133,6 +133,13 @@ static bool share(struct gt_run_folder *folder, const char *runs_dir, uint64_t i
     return true;
 }
 
+/* A name that ends in a launch's identity is enough, and its ranks may each have another path. */
+uint64_t gt_run_folder_key(const struct gt_run_folder *folder)
+{
+    const char *ending = strrchr(folder->path, '-');
+    return ending && strlen(ending) == strlen("-0123456789ab") ? 0 : gt_hash_text(folder->path, 0);
+}
+
 /* What the thread that waits for the disk works on. */
 static struct {
     struct gt_run_folder folder;

@@ -18,6 +18,9 @@ struct gt_run_folder {
 bool gt_run_folder_open(struct gt_run_folder *folder, const char *runs_dir, const char *program,
                         uint64_t identity, struct gt_error *error);
 
+/* The same for all ranks of a run. With its name, it tells the run from any other. */
+uint64_t gt_run_folder_key(const struct gt_run_folder *folder);
+
 enum gt_folder_state {
     GT_FOLDER_IN_USE,
     GT_FOLDER_REMOVED,

@@ -3,13 +3,16 @@
 
 typedef GT_VEC(uint64_t) rank_numbers;
 
+static const uint64_t most_listed_ranks = 1 << 20;
+
 static void note_missing_ranks(struct gt_run *run)
 {
     if (run->ranks_traced == run->ranks_expected)
         return;
     rank_numbers missing = { 0 };
     const struct gt_rank *next = run->ranks.items;
-    for (uint64_t rank = 0; rank < run->ranks_expected && !run->request->ranks.count; rank++) {
+    bool can_list = !run->request->ranks.count && run->ranks_expected <= most_listed_ranks;
+    for (uint64_t rank = 0; rank < run->ranks_expected && can_list; rank++) {
         if (next < run->ranks.items + run->ranks.count && next->data.process.rank == rank)
             next++;
         else
@@ -21,7 +24,8 @@ static void note_missing_ranks(struct gt_run *run)
                                        "their nodes do not share this folder, copy the files "
                                        "of the same folder on each node into it",
                                        missing.count ? gt_rank_list(missing.items, missing.count)
-                                                     : "some ranks") });
+                                                     : "some ranks"),
+                    .is_damage = true });
     gt_vec_release(&missing);
 }
 
