@@ -46,13 +46,17 @@ static const char *number_of(const struct gt_comparison *comparison,
     return gt_grouped((uint64_t)(run - comparison->runs.items) + 1);
 }
 
-static const char *cause_label(const struct gt_comparison *comparison, enum gt_cause cause)
+static const char *cause_label(const struct gt_comparison *comparison, enum gt_cause cause,
+                               bool is_gain)
 {
-    if (comparison->kind == GT_BEFORE_AFTER && cause == GT_CAUSE_LAUNCH)
+    bool is_change = comparison->kind == GT_BEFORE_AFTER;
+    if (cause == GT_CAUSE_LAUNCH && is_change)
         return gt_states[GT_CUDA_OVERHEAD].label;
-    if (cause != GT_CAUSE_WORK || comparison->kind == GT_STRONG_SCALING)
-        return gt_causes[cause].label;
-    return comparison->kind == GT_WEAK_SCALING ? "work that grew" : "compute";
+    if (cause == GT_CAUSE_WORK && (is_change || is_gain))
+        return "compute";
+    if (cause == GT_CAUSE_WORK && comparison->kind == GT_WEAK_SCALING)
+        return "work that grew";
+    return gt_causes[cause].label;
 }
 
 /* The innermost phase that holds most of the run's loss to one cause, or 0. */
@@ -84,7 +88,7 @@ static const char *list_causes(const struct gt_comparison *comparison,
         uint32_t place = main_place(comparison, run, most);
         const char *name = gt_without_namespaces(comparison->phases.items[place].name);
         list = gt_stringf("%s%s%s of %s%s%s", list ? list : "", list ? ", " : "",
-                          length_of(left.lost_ns[most]), cause_label(comparison, most),
+                          length_of(left.lost_ns[most]), cause_label(comparison, most, sign < 0),
                           place ? " in " : "", place ? gt_fit_name(name, 36) : "");
         left.lost_ns[most] = 0;
     }
