@@ -162,7 +162,9 @@ void gt_fit_clocks(struct gt_run *run)
 {
     struct fitter fitter = { .run = run };
     gt_vec_resize(&fitter.nodes, run->clocks.count);
-    gt_match(run, (struct gt_match_listener){ .on_order = note_order, .context = &fitter });
+    gt_match(run, (struct gt_match_listener){ .on_order = note_order,
+                                              .wants_only_other_clocks = true,
+                                              .context = &fitter });
     GT_EACH (link, &fitter.links)
         prune(link);
     for (size_t clock = 0; clock < run->clocks.count; clock++)

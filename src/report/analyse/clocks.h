@@ -32,3 +32,12 @@ static inline int64_t gt_rank_time(const struct gt_run *run, const struct gt_ran
     const struct gt_clock *clock = &run->clocks.items[rank->clock];
     return gt_round_time(((double)run_ns - clock->shift_ns) / (1 + clock->drift) - rank->start_ns);
 }
+
+/* A time of the other rank, in this rank's own. Most partners share a clock. */
+static inline int64_t gt_time_in(const struct gt_run *run, const struct gt_rank *rank,
+                                 const struct gt_rank *other, uint64_t other_ns)
+{
+    if (rank->clock == other->clock)
+        return (int64_t)(other_ns + (uint64_t)gt_round_time(other->start_ns - rank->start_ns));
+    return gt_rank_time(run, rank, gt_run_time(run, other, other_ns));
+}

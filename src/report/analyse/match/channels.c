@@ -6,16 +6,19 @@
 
 static void pair(struct gt_parties *all, uint32_t one, uint32_t other)
 {
-    struct gt_party first = *gt_party_at(all, one);
-    struct gt_party second = *gt_party_at(all, other);
-    const struct gt_party *send = first.is_receive ? &second : &first;
-    struct gt_party *receive = gt_party_at(all, first.is_receive ? one : other);
+    struct gt_party *first = gt_party_at(all, one);
+    struct gt_party *second = gt_party_at(all, other);
+    bool first_receives = first->is_receive;
+    const struct gt_party *send = first_receives ? second : first;
+    struct gt_party *receive = first_receives ? first : second;
     receive->bytes = send->bytes;
     receive->thread = send->thread;
     GT_TELL_OF_PARTY(all, on_partner, one, other);
     GT_TELL_OF_PARTY(all, on_partner, other, one);
-    gt_party_match(all, one, &second.posted, first.is_receive);
-    gt_party_match(all, other, &first.posted, second.is_receive);
+    /* A party may be gone once it has been matched. */
+    struct gt_moment first_posted = first->posted;
+    gt_party_match(all, one, &second->posted, first_receives);
+    gt_party_match(all, other, &first_posted, !first_receives);
 }
 
 static int compare_to_rank(const void *number, const void *rank)
@@ -31,11 +34,22 @@ static bool is_absent(const struct gt_run *run, uint64_t rank)
                     compare_to_rank);
 }
 
+/* A message within a node tells nothing about clocks. */
+static bool is_of_no_interest(const struct gt_parties *all, const struct gt_party *party,
+                              uint64_t peer)
+{
+    const struct gt_run *run = all->run;
+    return all->listener.wants_only_other_clocks && run->ranks.count == run->ranks_expected &&
+           peer < run->ranks.count &&
+           run->ranks.items[peer].clock == run->ranks.items[party->posted.rank].clock;
+}
+
 static void enter_channel(struct gt_channels *channels, uint32_t number, int32_t destination)
 {
     struct gt_party *party = gt_party_at(channels->all, number);
     const struct gt_envelope *envelope = &party->envelope;
-    if (is_absent(channels->all->run, party->is_receive ? envelope->source : destination)) {
+    uint64_t peer = (uint64_t)(party->is_receive ? envelope->source : destination);
+    if (is_absent(channels->all->run, peer) || is_of_no_interest(channels->all, party, peer)) {
         gt_party_match(channels->all, number, NULL, false);
         return;
     }

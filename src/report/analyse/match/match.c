@@ -83,19 +83,23 @@ static void post(struct matcher *matcher, struct source *source, const struct gt
     const struct gt_details *details = &event->details;
     const struct gt_run *run = matcher->all.run;
     bool is_request = details->flags & GT_POSTS;
-    struct gt_party party = {
-        .posted = gt_call_at(&matcher->all, call)->start,
+    bool is_receive = (details->flags & (GT_RECEIVES | GT_COLLECTIVE | GT_SENDS)) == GT_RECEIVES;
+    uint32_t number = gt_party_new(&matcher->all);
+    struct gt_party *party = gt_party_at(&matcher->all, number);
+    *party = (struct gt_party){
+        .posted = { (size_t)(source - matcher->sources.items),
+                    gt_call_at(&matcher->all, call)->start.ns },
         .envelope = envelope_of(details),
         .path = event->path,
         .bytes = details->sent,
         .thread = event->thread,
-        .is_receive = (details->flags & (GT_RECEIVES | GT_COLLECTIVE | GT_SENDS)) == GT_RECEIVES,
+        .is_receive = is_receive,
         .has_data = details->sent || details->received,
     };
     if (details->flags & GT_SENDS)
-        party.envelope.source = (int32_t)source->rank->data.process.rank;
-    uint32_t number = gt_party_add(&matcher->all, party);
-    if (party.is_receive)
+        party->envelope.source = (int32_t)source->rank->data.process.rank;
+    GT_TELL_OF_PARTY(&matcher->all, on_post, number, party);
+    if (is_receive)
         gt_channels_post_receive(&matcher->channels, number);
     if (is_request)
         keep_request(matcher, source, event->serial, number);
@@ -104,9 +108,9 @@ static void post(struct matcher *matcher, struct source *source, const struct gt
 
     if (details->flags & GT_SENDS)
         gt_channels_send(&matcher->channels, number, details->peer);
-    else if (!party.is_receive && run->ranks.count == run->ranks_expected)
+    else if (!is_receive && run->ranks.count == run->ranks_expected)
         gt_meetings_join(&matcher->meetings, number, details);
-    else if (!party.is_receive)
+    else if (!is_receive)
         gt_party_match(&matcher->all, number, NULL, false);
 }
 

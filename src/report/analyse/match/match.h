@@ -39,6 +39,7 @@ struct gt_match_listener {
     /* Each event, before it is matched. Returning false ends that rank's timeline. */
     bool (*on_event)(void *context, size_t rank, const struct gt_event *event);
     const struct gt_party_listener *parties;
+    bool wants_only_other_clocks; /* messages between ranks of one clock are left unmatched */
     void *context;
 };
 

@@ -2,7 +2,7 @@
 
 #include "report/analyse/clocks.h"
 
-uint32_t gt_party_add(struct gt_parties *all, struct gt_party party)
+uint32_t gt_party_new(struct gt_parties *all)
 {
     uint32_t number = all->unused_party;
     if (number) {
@@ -11,8 +11,6 @@ uint32_t gt_party_add(struct gt_parties *all, struct gt_party party)
         gt_vec_resize(&all->parties, all->parties.count + 1);
         number = (uint32_t)all->parties.count;
     }
-    *gt_party_at(all, number) = party;
-    GT_TELL_OF_PARTY(all, on_post, number, gt_party_at(all, number));
     return number;
 }
 
@@ -75,9 +73,8 @@ static void note_arrival(const struct gt_parties *all, const struct gt_party *pa
 {
     const struct gt_rank *ranks = all->run->ranks.items;
     struct gt_waiting_call *call = gt_call_at(all, party->call);
-    int64_t arrival =
-        gt_rank_time(all->run, &ranks[call->start.rank],
-                     gt_run_time(all->run, &ranks[party->partner.rank], party->partner.ns));
+    int64_t arrival = gt_time_in(all->run, &ranks[call->start.rank], &ranks[party->partner.rank],
+                                 party->partner.ns);
     if (arrival > 0 && (party->must_wait || (uint64_t)arrival <= call->end_ns) &&
         (uint64_t)arrival > call->until_ns) {
         call->until_ns = gt_min((uint64_t)arrival, call->end_ns);

@@ -81,7 +81,8 @@ static inline struct gt_waiting_call *gt_call_at(const struct gt_parties *all, u
     return &all->calls.items[call - 1];
 }
 
-uint32_t gt_party_add(struct gt_parties *all, struct gt_party party);
+/* The caller fills it in. */
+uint32_t gt_party_new(struct gt_parties *all);
 /* A new call stays open until gt_call_release, so that parties can be given to it. */
 uint32_t gt_call_add(struct gt_parties *all, size_t rank, const struct gt_event *event);
 void gt_call_release(struct gt_parties *all, uint32_t number);
