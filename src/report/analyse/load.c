@@ -1,5 +1,6 @@
 /* Reads the totals files, and decides which process stands for each rank. */
 #include "common/base/clock.h"
+#include "common/base/hash.h"
 #include "common/format/timeline_file.h"
 #include "common/format/totals_file.h"
 #include "report/analyse/folder.h"
@@ -100,17 +101,27 @@ static int compare_processes(const void *left, const void *right)
     return GT_COMPARE(gt_wall_ns(right), gt_wall_ns(left));
 }
 
+static const char *run_name_of(const struct gt_rank *rank)
+{
+    return gt_text_of(rank, process_of(rank)->run_text);
+}
+
+static uint64_t run_of(const struct gt_rank *rank)
+{
+    return gt_hash_text(run_name_of(rank), process_of(rank)->run_key);
+}
+
 /* The run that most of the files belong to. */
-static const char *main_run_name(const struct gt_run *run)
+static uint64_t main_run(const struct gt_run *run)
 {
     struct gt_map counts = { 0 };
-    const char *most_common = NULL;
+    uint64_t most_common = 0;
     GT_EACH (rank, &run->ranks) {
-        const char *name = gt_string(gt_text_of(rank, process_of(rank)->run_text));
-        uint64_t count = gt_map_get(&counts, (uintptr_t)name) + 1;
-        gt_map_set(&counts, (uintptr_t)name, count + gt_same(name, gt_base_name(run->path)));
-        if (!most_common || count > gt_map_get(&counts, (uintptr_t)most_common))
-            most_common = name;
+        uint64_t count = gt_map_get(&counts, run_of(rank)) + 1 +
+                         gt_same(run_name_of(rank), gt_base_name(run->path));
+        gt_map_set(&counts, run_of(rank), count);
+        if (count > gt_map_get(&counts, most_common))
+            most_common = run_of(rank);
     }
     gt_map_release(&counts);
     return most_common;
@@ -118,13 +129,13 @@ static const char *main_run_name(const struct gt_run *run)
 
 /* Returns whether to keep the process, and says why not. chosen is the latest that was kept. */
 static bool stands_for_rank(struct gt_run *run, const struct gt_rank *rank,
-                            const struct gt_rank *chosen, const char *run_name)
+                            const struct gt_rank *chosen, uint64_t this_run)
 {
     const struct gt_process *process = process_of(rank);
     const char *program = gt_text_of(rank, process->program_text);
-    if (!gt_same(gt_text_of(rank, process->run_text), run_name)) {
+    if (run_of(rank) != this_run) {
         note_damage(run, rank->timeline_path,
-                    gt_stringf("belongs to run %s; skipped", gt_text_of(rank, process->run_text)));
+                    gt_stringf("belongs to another run, %s; skipped", run_name_of(rank)));
     } else if (process->spawned) {
         gt_add_note(run, (struct gt_note){ .text = gt_stringf("Processes of %s started by "
                                                               "MPI_Comm_spawn are not shown",
@@ -143,11 +154,11 @@ static bool stands_for_rank(struct gt_run *run, const struct gt_rank *rank,
 
 static void choose_processes(struct gt_run *run)
 {
-    const char *run_name = main_run_name(run);
+    uint64_t this_run = main_run(run);
     size_t kept = 0;
     gt_vec_sort(&run->ranks, compare_processes);
     GT_EACH (rank, &run->ranks) {
-        if (!stands_for_rank(run, rank, kept ? &run->ranks.items[kept - 1] : NULL, run_name)) {
+        if (!stands_for_rank(run, rank, kept ? &run->ranks.items[kept - 1] : NULL, this_run)) {
             release_rank(rank);
             continue;
         }

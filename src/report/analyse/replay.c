@@ -78,7 +78,9 @@ static void check_timeline(void *context, size_t index)
                                   : process->timeline_stop_ns
                                       ? gt_min(process->timeline_stop_ns, gt_wall_ns(rank))
                                       : gt_wall_ns(rank);
-    if (!has_all && !is_cut && process->timeline_end != GT_TIMELINE_DISK_FAILED)
+    bool is_explained = found + process->dropped_chunks == process->timeline_chunks ||
+                        process->timeline_end == GT_TIMELINE_DISK_FAILED;
+    if (!has_all && !is_cut && !is_explained)
         checks->problems.items[index] = gt_stringf(
             "%s: %s of %s missing or damaged; the totals are exact",
             gt_base_name(rank->timeline_path), gt_grouped(process->timeline_chunks - found),
@@ -188,8 +190,8 @@ static void narrow_rank(void *context, size_t index)
     struct gt_totals totals = gt_fold_window(rank, window);
     /* CPU time is known only for the whole run, so its mean rate is kept. */
     rank->data.process.cpu_ns =
-        (uint64_t)((double)rank->data.process.cpu_ns * (double)totals.overall.wall_ns /
-                   (double)gt_max(gt_wall_ns(rank), 1));
+        gt_whole((double)rank->data.process.cpu_ns * (double)totals.overall.wall_ns /
+                 (double)gt_max(gt_wall_ns(rank), 1));
     rank->window_from_ns = (uint64_t)window.from_ns;
     gt_totals_release(&rank->data.totals);
     rank->data.totals = totals;
