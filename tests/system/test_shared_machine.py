@@ -114,8 +114,8 @@ def test_building_the_project_with_the_library_preloaded_changes_nothing(workspa
     """CI builds the smallest target, and tests/endure all of them."""
     target = os.environ.get("GPUTRACE_TEST_TARGET", "libcommon.a")
     options = [] if target == "all" else ["--auto-features=disabled", "--buildtype=plain"]
-    # nvcc puts its process id into what it makes.
-    workspace.trace("meson", "setup", "b", SOURCE, *options, "-Dcuda=disabled", CC="cc")
+    # Set up untraced, as that runs a Fortran program. nvcc puts its process id into what it makes.
+    workspace.run("meson", "setup", "b", SOURCE, *options, "-Dcuda=disabled", CC="cc")
 
     def build(**variables):
         command = ("meson", "compile", "-C", "b", f"--ninja-args={target}")
