@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import exporting
 import reporting
 import tracing
 from running import BenchmarkError, CannotRunHereError, Case
@@ -22,6 +23,7 @@ GROUPS: dict[str, Sequence[Step]] = {
     "sampling": (tracing.sampling,),
     "cuda": (tracing.launch_loop,),
     "report": (reporting.long_runs, reporting.many_ranks),
+    "export": (exporting.file_exports,),
     "programs": (),
 }
 PROGRAM = ("NAME", "RANKS", "FOLDER", "COMMAND", "TIMER")

@@ -170,7 +170,14 @@ def test_nvtxt_pushes_and_pops_in_order(workspace, exchange):
     path, count = export(workspace, "out.nvtxt")
     rows = list(csv.reader(path.read_text().splitlines()))
     names = {row[2]: row[3] for row in rows if row[0] == "NameOsThread"}
-    assert sorted(names.values()) == ["CUDA", "GPU 4294967295 stream 0", "MPI", "MPI", "state", "state"]
+    assert sorted(names.values()) == [
+        "CUDA",
+        "GPU 4294967295 stream 0",
+        "MPI",
+        "MPI",
+        "state",
+        "state",
+    ]
     for thread in names:
         own = [row for row in rows if row[0] in ("RangePush", "RangePop") and row[3] == thread]
         assert [row[0] for row in own] == ["RangePush", "RangePop"] * (len(own) // 2)
@@ -282,10 +289,14 @@ def test_a_link_or_a_full_device_as_the_output(workspace, exchange):
 def test_totals_only_and_an_empty_window_are_explained(workspace, exchange, name):
     if name != "out.nsys-rep":
         export(workspace, name)
-    assert "earlier --from" in workspace.gputrace("export", "-o", name, "--from", 5, status=1).stderr
+    assert (
+        "earlier --from" in workspace.gputrace("export", "-o", name, "--from", 5, status=1).stderr
+    )
     workspace.trace_serial(program("marks"), "script", "a", "-", GPUTRACE_MODE="profile")
     (totals,) = set(workspace.runs()) - {exchange}
-    assert "GPUTRACE_MODE=trace" in workspace.gputrace("export", "-o", name, totals, status=1).stderr
+    assert (
+        "GPUTRACE_MODE=trace" in workspace.gputrace("export", "-o", name, totals, status=1).stderr
+    )
 
 
 def test_a_capped_timeline_exports_its_beginning(workspace):

@@ -20,7 +20,9 @@ from exported import RECORDED, Trace, export
 from harness import GPUTRACE, program
 from made_up import Rank, write_run
 
-INSTALLED = list(filter(None, os.environ.get("GPUTRACE_TEST_NSYS", shutil.which("nsys") or "").split(":")))
+INSTALLED = list(
+    filter(None, os.environ.get("GPUTRACE_TEST_NSYS", shutil.which("nsys") or "").split(":"))
+)
 
 
 def release_of(path):
@@ -28,7 +30,9 @@ def release_of(path):
     return tuple(map(int, re.search(r"version (\d+)\.(\d+)", version).groups()))
 
 
-@pytest.fixture(params=INSTALLED or [None], ids=lambda path: f"nsys{INSTALLED.index(path) if path else ''}")
+@pytest.fixture(
+    params=INSTALLED or [None], ids=lambda path: f"nsys{INSTALLED.index(path) if path else ''}"
+)
 def nsys(request):
     if not request.param:
         pytest.skip("needs nsys, on PATH or in GPUTRACE_TEST_NSYS")
@@ -55,6 +59,9 @@ def test_a_report_holds_every_range(workspace, nsys, run):
     if subprocess.run(["unshare", "--map-current-user", "true"], check=False).returncode == 0:
         assert dump.count("not-for-reports") == 0
     assert all(dump.count(f"rank {rank} on ") > 0 for rank in (0, 1))
+    if release_of(nsys) >= (2026, 1):
+        # NVTX's scope for the submitting thread, without which the viewer mixes the ranks' rows.
+        assert dump.count('"ScopeId":"22"') == count
     if release_of(nsys) >= (2025, 3):
         rows = stats(workspace, nsys, "nvtx_sum", path)
         found = {row["Range"]: row for row in rows}
@@ -63,7 +70,9 @@ def test_a_report_holds_every_range(workspace, nsys, run):
             f"{rows_of.get(each.kind, each.lane)}:{each.name}" for each in slices
         )
         spin_ns = sum(each.end - each.start for each in slices if each.name == "spin")
-        assert int(found["GPU 0 stream 7:spin"]["Total Time (ns)"]) == pytest.approx(spin_ns, rel=1e-4)
+        assert int(found["GPU 0 stream 7:spin"]["Total Time (ns)"]) == pytest.approx(
+            spin_ns, rel=1e-4
+        )
     else:
         events = [json.loads(line) for line in dump.splitlines() if '"NvtxtEvent"' in line]
         ranges = [event["NvtxtEvent"]["Nvtx"] for event in events]
@@ -145,7 +154,9 @@ def test_a_long_run_is_cut_to_its_steady_state(workspace):
     path = stand_in(workspace)
 
     def told(*flags):
-        return workspace.gputrace("export", "--format", "nsight", *flags, status=1, PATH=path).stderr
+        return workspace.gputrace(
+            "export", "--format", "nsight", *flags, status=1, PATH=path
+        ).stderr
 
     start, end = map(float, re.search(r"--from (\S+) --to (\S+)\.", told()).groups())
     assert (start, end - start) == (pytest.approx(585, abs=1.5), pytest.approx(30))

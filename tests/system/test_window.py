@@ -23,7 +23,9 @@ def test_mpi_pcontrol_chooses_the_steps(workspace, mpi):
     steps = [each for each in exported.of("phase") if each.name == "step"]
     assert [each.args["number"] for each in steps] == [5000, 5001, 5002, 15000, 15001]
     assert [each.name for each in exported.of("MPI")] == ["MPI_Allreduce"] * 5
-    assert [each.args for each in exported.of("phase") if each.name == "solve"] == [{"calls": 0}] * 2
+    assert [each.args for each in exported.of("phase") if each.name == "solve"] == [
+        {"calls": 0}
+    ] * 2
     between = (steps[2].end + steps[3].start) // 2
     assert not [each for each in exported.slices if each.start <= between <= each.end]
     assert len(Trace(workspace, "--from", between / 1e9).of("MPI")) == 2

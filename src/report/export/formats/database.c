@@ -62,7 +62,8 @@ void gt_database_close(struct gt_database *database)
 void gt_table_create(struct gt_database *database, struct gt_sql_table *table)
 {
     const char *definitions = "";
-    table->width = 0;
+    gt_vec_resize(&table->values, MOST_VALUES);
+    table->values.count = table->width = 0;
     for (const char *column = table->columns; *column; table->width++) {
         size_t length = strcspn(column, ",");
         definitions = gt_stringf("%s%s%.*s INTEGER", definitions, table->width ? "," : "",
@@ -104,7 +105,8 @@ static void insert_held_rows(struct gt_database *database, struct gt_sql_table *
 
 void gt_table_add(struct gt_database *database, struct gt_sql_table *table, const int64_t *row)
 {
-    gt_vec_append(&table->values, row, table->width);
+    memcpy(table->values.items + table->values.count, row, table->width * sizeof *row);
+    table->values.count += table->width;
     if (table->values.count + table->width > MOST_VALUES)
         insert_held_rows(database, table);
 }

@@ -121,6 +121,8 @@ uint64_t gt_print_nvtxt(FILE *stream, const struct gt_run *run)
         (struct gt_stream_listener){
             .on_rank = put_rank, .on_begin = put_push, .on_span = put_span, .context = &writer });
     gt_pen_flush(&writer.pen);
+    gt_vec_release(&writer.labels);
+    gt_vec_release(&writer.rows);
     return count;
 }
 

@@ -234,6 +234,9 @@ bool gt_write_otf2(const struct gt_output *output, void *context, struct gt_erro
     close_tracks(&writer);
     add_empty_files(&writer);
     gt_otf2_write_definitions(&writer.all, writer.archive);
+    gt_otf2_release_definitions(&writer.all);
+    gt_vec_release(&writer.tracks);
+    gt_map_release(&writer.ranks);
     return gt_otf2_close(writer.archive, output, error) &&
            gt_count_exported(count - writer.state_count, error);
 }

@@ -205,3 +205,14 @@ void gt_otf2_write_definitions(const struct gt_otf2_definitions *all, OTF2_Archi
     put_communicators(&scribe, all);
     gt_map_release(&scribe.strings);
 }
+
+void gt_otf2_release_definitions(struct gt_otf2_definitions *all)
+{
+    GT_EACH (communicator, &all->communicators)
+        gt_vec_release(&communicator->members);
+    gt_vec_release(&all->communicators);
+    gt_vec_release(&all->locations);
+    gt_vec_release(&all->regions);
+    gt_map_release(&all->region_ids);
+    gt_map_release(&all->communicator_ids);
+}

@@ -41,3 +41,4 @@ OTF2_CommRef gt_otf2_message_communicator(struct gt_otf2_definitions *all, uint3
 OTF2_CommRef gt_otf2_collective_communicator(struct gt_otf2_definitions *all, uint32_t identity,
                                              uint32_t rank);
 void gt_otf2_write_definitions(const struct gt_otf2_definitions *all, OTF2_Archive *archive);
+void gt_otf2_release_definitions(struct gt_otf2_definitions *all);

@@ -43,13 +43,18 @@ GT_INLINE void gt_pen_end_line(struct gt_pen *pen)
 
 static inline void gt_pen_digits(struct gt_pen *pen, uint64_t number)
 {
-    char digits[40];
-    char *first = digits + 20;
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    memcpy(pen->at, first, 20);
-    pen->at += digits + 20 - first;
+    char *at = pen->at + 1;
+    for (uint64_t limit = 10; number >= limit && at < pen->at + 20; limit *= 10)
+        at++;
+    pen->at = at;
+    for (; number >= 100; number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
+    *--at = (char)('0' + number % 10);
+    if (number >= 10)
+        at[-1] = (char)('0' + number / 10);
 }
 
 GT_INLINE void gt_pen_number(struct gt_pen *pen, const char *before, uint64_t number)

@@ -6,6 +6,8 @@
 struct writer {
     struct gt_pen pen;
     gt_labels labels;
+    gt_labels lane_ids;
+    uint32_t first_thread;
     uint64_t flow_count;
 };
 
@@ -28,18 +30,17 @@ GT_INLINE void put_microseconds(struct gt_pen *pen, const char *before, uint64_t
     *point = '.';
 }
 
-/* Process 0 is the kernel's idle task to Perfetto, and a thread's id must be unique in the file. */
-GT_INLINE void begin_event(struct gt_pen *pen, const char *phase, const struct gt_rank *rank)
+/* Process 0 is the kernel's idle task to Perfetto. */
+static const char *process_id(const struct gt_rank *rank)
+{
+    return gt_stringf("\",\"pid\":%u", (unsigned)rank->data.process.rank + 1);
+}
+
+GT_INLINE void begin_event(struct gt_pen *pen, const char *phase, const char *ids)
 {
     gt_pen_text(pen, ",{\"ph\":\"");
     gt_pen_text(pen, phase);
-    gt_pen_number(pen, "\",\"pid\":", rank->data.process.rank + 1);
-}
-
-static void begin_event_in(struct gt_pen *pen, const char *phase, const struct gt_span_lane *lane)
-{
-    begin_event(pen, phase, lane->rank);
-    gt_pen_number(pen, ",\"tid\":", lane->id + (uint64_t)GT_MAX_RANKS + 1);
+    gt_pen_text(pen, ids);
 }
 
 static void end_metadata(struct gt_pen *pen, const char *name, const char *argument)
@@ -51,30 +52,36 @@ static void end_metadata(struct gt_pen *pen, const char *name, const char *argum
 static void put_rank(void *context, const struct gt_rank *rank)
 {
     struct gt_pen *pen = context;
-    begin_event(pen, "M", rank);
+    begin_event(pen, "M", process_id(rank));
     end_metadata(pen, "process_name", gt_stringf("\"name\":\"%s\"", escaped(gt_rank_label(rank))));
-    begin_event(pen, "M", rank);
+    begin_event(pen, "M", process_id(rank));
     end_metadata(pen, "process_sort_index",
                  gt_stringf("\"sort_index\":%u", (unsigned)rank->data.process.rank));
 }
 
+/* A thread's id must be unique in the file, and no process's. */
 static void put_lane(void *context, const struct gt_span_lane *lane)
 {
-    struct gt_pen *pen = context;
-    begin_event_in(pen, "M", lane);
+    struct writer *writer = context;
+    struct gt_pen *pen = &writer->pen;
+    const char *ids =
+        gt_stringf("%s,\"tid\":%u", process_id(lane->rank), writer->first_thread + lane->id);
+    gt_vec_add(&writer->lane_ids, ids);
+    begin_event(pen, "M", ids);
     end_metadata(pen, "thread_name", gt_stringf("\"name\":\"%s\"", lane->name));
-    begin_event_in(pen, "M", lane);
+    begin_event(pen, "M", ids);
     end_metadata(pen, "thread_sort_index",
                  gt_stringf("\"sort_index\":%u", 2 * lane->kind - lane->is_lead));
 }
 
 /* Each end binds to the slice around its time. */
-static void put_arrow(struct writer *writer, const char *name, const struct gt_flow *flow)
+GT_INLINE void put_arrow(struct writer *writer, const char *name, const struct gt_flow *flow)
 {
     struct gt_pen *pen = &writer->pen;
     writer->flow_count++;
     for (int is_end = 0; is_end <= 1; is_end++) {
-        begin_event_in(pen, is_end ? "f\",\"bp\":\"e" : "s", is_end ? flow->to : flow->from);
+        begin_event(pen, is_end ? "f\",\"bp\":\"e" : "s",
+                    writer->lane_ids.items[(is_end ? flow->to : flow->from)->id]);
         put_microseconds(pen, ",\"ts\":", is_end ? flow->received_ns : flow->sent_ns);
         gt_pen_number(pen, ",\"id\":", writer->flow_count);
         gt_pen_text(pen, name);
@@ -125,7 +132,7 @@ static void put_span(void *context, const struct gt_span *span)
 {
     struct writer *writer = context;
     struct gt_pen *pen = &writer->pen;
-    begin_event_in(pen, "X", span->lane);
+    begin_event(pen, "X", writer->lane_ids.items[span->lane->id]);
     put_microseconds(pen, ",\"ts\":", span->start_ns);
     put_microseconds(pen, ",\"dur\":", span->end_ns - span->start_ns);
     gt_pen_text(pen, ",\"cat\":\"");
@@ -148,6 +155,7 @@ bool gt_write_perfetto(const struct gt_output *output, void *context, struct gt_
 {
     const struct gt_run *run = context;
     struct writer writer = { 0 };
+    writer.first_thread = (uint32_t)run->ranks_expected + 1;
     gt_pen_start(&writer.pen, output->stream);
     /* The first event, so that each of the others can begin with a comma. */
     gt_pen_text(&writer.pen, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
@@ -161,5 +169,7 @@ bool gt_write_perfetto(const struct gt_output *output, void *context, struct gt_
                                                             .context = &writer });
     gt_pen_text(&writer.pen, "]}\n");
     gt_pen_flush(&writer.pen);
+    gt_vec_release(&writer.labels);
+    gt_vec_release(&writer.lane_ids);
     return gt_count_exported(count, error);
 }

@@ -396,6 +396,10 @@ bool gt_write_sqlite(const struct gt_output *output, void *context, struct gt_er
     for (int table = 0; table < TABLE_COUNT; table++)
         gt_table_finish(&writer.database, &tables[table]);
     gt_database_close(&writer.database);
+    gt_vec_release(&writer.names);
+    gt_vec_release(&writer.paths);
+    gt_vec_release(&writer.devices);
+    gt_map_release(&writer.device_ids);
     if (writer.database.problem)
         return gt_fail(error, "cannot write %s: %s", output->path, writer.database.problem);
     return gt_count_exported(count, error);

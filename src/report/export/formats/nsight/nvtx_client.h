@@ -7,9 +7,12 @@
 #include "common/base/text.h"
 
 enum {
+    GT_NVTX_THIS_THREAD = 22, /* a scope */
+
     GT_NVTX_INT64 = 17,
     GT_NVTX_UINT64 = 18,
     GT_NVTX_COLOUR = 69,
+    GT_NVTX_SCOPE = 70,
     GT_NVTX_REGISTERED_STRING = 80,
 
     GT_NVTX_MESSAGE = 1 << 10,

@@ -1,6 +1,6 @@
 /*
  * The process that nsys profiles, which drops any event that starts outside its life. Each rank is
- * a thread and each row a domain, since nsys 2025.3 ignores NVTX's scopes.
+ * a thread and each row a domain, since nsys 2025.3 ignores scopes of our own.
  */
 #include "common/base/clock.h"
 #include "report/export/formats/labels.h"
@@ -43,12 +43,13 @@ static uint64_t register_schema(void *domain, enum gt_spool_kind kind)
         [GT_SPOOL_KERNEL] = { "blocks", "threads per block", "registers" },
         [GT_SPOOL_POLLS] = { "calls" },
     };
-    struct gt_nvtx_field fields[7] = {
+    struct gt_nvtx_field fields[8] = {
         FIELD(start_ns, GT_NVTX_INT64, GT_NVTX_BEGIN_TIME),
         FIELD(end_ns, GT_NVTX_INT64, GT_NVTX_END_TIME),
+        FIELD(row, GT_NVTX_SCOPE, 0),
         FIELD(name, GT_NVTX_REGISTERED_STRING, GT_NVTX_MESSAGE),
     };
-    size_t count = 3;
+    size_t count = 4;
     fields[0].semantics = fields[1].semantics = gt_nvtx_raw_clock;
     for (size_t i = 0; i < 3 && value_names[kind][i]; i++)
         fields[count++] = (struct gt_nvtx_field){
@@ -103,6 +104,7 @@ static bool submit(struct player *player, struct gt_spooled *range)
         gt_map_set(&domain->strings, range->name,
                    gt_nvtx_string(domain->handle, player->strings.items[range->name - 1]));
     range->name = gt_map_get(&domain->strings, range->name);
+    range->row = GT_NVTX_THIS_THREAD; /* without it, nsys 2026.1 draws all ranks in one row */
     range->start_ns += player->origin_ns;
     range->end_ns += player->origin_ns;
     player->last_ns = gt_max(player->last_ns, range->end_ns);

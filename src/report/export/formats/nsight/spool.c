@@ -73,7 +73,9 @@ static void put_span(void *context, const struct gt_span *span)
         *row = ++spooler->row_count;
     }
     struct gt_spooled range = details_of(span);
-    range.start_ns = span->start_ns - spooler->from_ns;
+    /* Of phases that start together, the viewer would put the innermost on top. */
+    bool is_phase = span->kind == GT_SPAN_MARK || span->kind == GT_SPAN_FUNCTION;
+    range.start_ns = span->start_ns - spooler->from_ns + (is_phase ? span->depth : 0);
     range.end_ns = gt_max(span->end_ns - spooler->from_ns, range.start_ns + 1);
     range.row = *row;
     range.name = *name;

@@ -23,7 +23,7 @@ enum gt_spool_kind {
     GT_SPOOL_RANK,
 };
 
-/* A range is also the payload that NVTX is given, with the times and the name translated. */
+/* A range is also the payload that NVTX is given, with the times and both ids translated. */
 struct gt_spooled {
     uint64_t start_ns; /* from the window's start */
     uint64_t end_ns;
