@@ -90,6 +90,7 @@ static int export(int count, char **arguments)
     char **operands = gt_parse_flags(&gt_export_command, count, arguments, &settings);
     const struct gt_export_format *format =
         settings.format ? settings.format : format_of(settings.path);
+    settings.request.skips_causes = !format->shows_findings;
     if (!gt_open_selection(&gt_export_command, operands, &settings.request, &run))
         return GT_EXIT_FAILED;
     gt_tell_of_damage(&run);

@@ -224,6 +224,7 @@ struct gt_request {
     const char *phase;
     GT_VEC(struct gt_what_if) what_ifs;
     bool takes_part;   /* from and to may reach past the timeline; the totals are then the run's */
+    bool skips_causes; /* no matched waits, steps or findings: only the timeline is wanted */
     bool is_brief;     /* long timelines are left unread */
     bool awaits_ranks; /* gives ranks that are still exiting a moment */
 };

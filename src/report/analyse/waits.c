@@ -134,7 +134,8 @@ static void move_waiting_out_of_finalize(struct gt_run *run)
 
 void gt_find_waits(struct gt_run *run)
 {
-    run->waits_are_matched = gt_can_match(run) && run->ranks_traced == run->ranks_expected;
+    run->waits_are_matched = !run->request->skips_causes && gt_can_match(run) &&
+                             run->ranks_traced == run->ranks_expected;
     /* A lone rank has nobody to wait for, however its calls vary. */
     if (run->ranks_expected == 1)
         return;
