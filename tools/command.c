@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "common/base/files.h"
+
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>
@@ -12,9 +14,29 @@ enum {
 typedef GT_VEC(struct option) option_list;
 
 const struct gt_command *const gt_commands[] = {
-    &gt_run_command,    &gt_report_command,  &gt_timeline_command,
-    &gt_export_command, &gt_compare_command, NULL,
+    &gt_run_command,
+    &gt_report_command,
+    &gt_timeline_command,
+    &gt_export_command,
+    &gt_compare_command,
+    &gt_doctor_command,
+    NULL,
 };
+
+/* In a build folder it is beside this program. Installed, it is in the prefix's libdir. */
+const char *gt_find_library(void)
+{
+    static const char *const places[] = { ".", GT_LIBDIR_FROM_BINDIR };
+    char folder[PATH_MAX];
+    char library[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder))
+        return NULL;
+    gt_parent_path(folder);
+    for (size_t i = 0; i < GT_COUNT(places); i++)
+        if (realpath(gt_stringf("%s/%s/libgputrace.so", folder, places[i]), library))
+            return gt_string(library);
+    return NULL;
+}
 
 void gt_wrong_usage(const struct gt_command *command, const char *problem)
 {

@@ -39,6 +39,7 @@ extern const struct gt_command gt_report_command;
 extern const struct gt_command gt_timeline_command;
 extern const struct gt_command gt_export_command;
 extern const struct gt_command gt_compare_command;
+extern const struct gt_command gt_doctor_command;
 
 /* Ends with NULL. */
 extern const struct gt_command *const gt_commands[];
@@ -57,5 +58,7 @@ char **gt_parse_flags(const struct gt_command *command, int count, char **argume
 
 _Noreturn void gt_wrong_usage(const struct gt_command *command, const char *problem);
 void gt_print_version(void);
+/* The path of libgputrace.so, or NULL. */
+const char *gt_find_library(void);
 /* Returns the exit status: whether all of standard output could be written. */
 int gt_finish_output(void);

@@ -4,6 +4,7 @@ commands = static_library(
   'commands',
   'command.c',
   'compare.c',
+  'doctor.c',
   'export.c',
   'report.c',
   'run.c',
@@ -12,10 +13,11 @@ commands = static_library(
   'what_if.c',
   c_args: [
     version_argument,
+    '-DGT_HAS_CUPTI_HEADERS=@0@'.format(cupti.found().to_int()),
     '-DGT_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
   ],
   include_directories: source_include,
-  dependencies: report_dependencies,
+  dependencies: [report_dependencies, libc_parts],
   link_with: report,
 )
 

@@ -33,21 +33,6 @@ static void add_flags(gt_flag_list *flags)
                                              set_option, option }));
 }
 
-/* In a build folder it is beside this program. Installed, it is in the prefix's libdir. */
-static const char *find_library(void)
-{
-    static const char *const places[] = { ".", GT_LIBDIR_FROM_BINDIR };
-    char folder[PATH_MAX];
-    char library[PATH_MAX];
-    if (!realpath("/proc/self/exe", folder))
-        return NULL;
-    gt_parent_path(folder);
-    for (size_t i = 0; i < GT_COUNT(places); i++)
-        if (realpath(gt_stringf("%s/%s/libgputrace.so", folder, places[i]), library))
-            return gt_string(library);
-    return NULL;
-}
-
 static void prepend(const char *variable, const char *entry)
 {
     const char *before = getenv(variable);
@@ -56,7 +41,7 @@ static void prepend(const char *variable, const char *entry)
 
 static bool preload(void)
 {
-    const char *library = find_library();
+    const char *library = gt_find_library();
     if (!library)
         return false;
     /* The loader splits LD_PRELOAD at spaces too, but not its search path. */

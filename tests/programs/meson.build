@@ -20,6 +20,9 @@ if cc.has_header('nvtx3/nvToolsExt.h', dependencies: cupti)
   executable('nvtx_ranges', 'nvtx_ranges.c', dependencies: [cupti, libc_parts])
 endif
 
+if cupti.found()
+  subdir('stand_in')
+endif
 if nvcc.found()
   subdir('gpu')
 endif

@@ -28,7 +28,7 @@ struct gt_remark_totals gt_sum_remarks(const struct gt_rank *rank, enum gt_remar
 /* For a CUDA call whose state is start-up: false if it creates a context instead. */
 static inline bool gt_loads_code(const struct gt_rank *rank, const struct gt_path *call)
 {
-    return !gt_matches(gt_text_of(rank, call->name), "cuInit cuCtx* cuDevice* cuGreenCtx*");
+    return !gt_matches(gt_text_of(rank, call->name), "cuInit cuCtx* cuDevice* cuGreenCtx* cupti*");
 }
 
 /* An error that a CUDA call gave the program. */

@@ -6,6 +6,8 @@
 #include "report/export/json.h"
 #include "report/export/overview.h"
 
+#include <string.h>
+
 enum {
     MAX_TOP_COSTS = 3
 };
@@ -45,6 +47,18 @@ static void print_if_busy(struct gt_screen *screen, const struct gt_run *run)
                 gt_duration(queued_ns));
 }
 
+/* A shell joins lines that end in a backslash, even within a word, but not within quotes. */
+static void print_command(struct gt_screen *screen, const char *command)
+{
+    enum {
+        ROOM = GT_SCREEN_WIDTH - 6
+    };
+    const char *indent = "    ";
+    for (; strlen(command) > ROOM && !memchr(command, '\'', ROOM); command += ROOM, indent = "")
+        gt_line(screen, "%s%.*s\\", indent, (int)ROOM, command);
+    gt_line(screen, "%s%s", indent, command);
+}
+
 static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
 {
     /* A job that hangs has not been found healthy. */
@@ -54,7 +68,7 @@ static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
     const char *command = gt_ncu_command(run);
     if (command) {
         gt_line(screen, "  One kernel takes most of it. To look inside, without the preload:");
-        gt_paragraph(screen, GT_STYLE_PLAIN, "    ", command);
+        print_command(screen, command);
     }
     return true;
 }

@@ -127,11 +127,11 @@ static void managed_memory()
     char *pages;
     CHECK(cudaMallocManaged(&pages, bytes));
     for (int step = 0; step < 40; step++) {
-        for (size_t i = 0; is_faulty && i < bytes; i += 4096)
-            pages[i]++;
+        TIMED(for (size_t i = 0; is_faulty && i < bytes; i += 4096)
+                  pages[i]++); /* managed-memory */
         TIMED(bump<<<blocks, 128>>>(pages, bytes);
               CHECK(cudaDeviceSynchronize())); /* managed-memory */
-        compute(12000);
+        compute(is_faulty ? 2000 : 15000);
     }
 }
 

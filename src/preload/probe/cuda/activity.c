@@ -1,7 +1,9 @@
 #include "preload/probe/cuda/activity.h"
 
 #include "common/base/clock.h"
+#include "preload/probe/cuda/managed.h"
 #include "preload/probe/cuda/records.h"
+#include "preload/record/calls.h"
 #include "preload/record/drain.h"
 #include "preload/record/facts.h"
 #include "preload/record/recorder.h"
@@ -92,9 +94,21 @@ static void flush_on_tick(void)
     flush(false);
 }
 
+/* With managed memory this sleeps for some 20 ms, which is not the program's host time. */
 static void flush_at_exit(void)
 {
+    static const struct gt_callee callee = { "cuptiActivityFlushAll", GT_PATH_CUDA_CALL, GT_STARTUP,
+                                             GT_ROLE_NONE };
+    struct gt_thread *thread = gt_current_thread;
+    struct gt_event call = { .kind = GT_EVENT_CALL, .details.count = 1 };
+    bool is_timed = thread && !thread->open_call && gt_is_watching_managed_memory();
+    if (is_timed) {
+        call.path = gt_path_of_call(thread, &callee, __builtin_frame_address(0));
+        call.start = gt_call_open(thread, call.path, __builtin_frame_address(0));
+    }
     flush(true);
+    if (is_timed)
+        gt_call_close(thread, &call, gt_ticks());
 }
 
 bool gt_cuda_activity_start(struct gt_error *error)

@@ -22,6 +22,7 @@ struct prefetch {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct prefetch prefetches[PREFETCHES];
 static size_t prefetch_count;
+static _Atomic bool was_tried;
 
 static CUptiResult enable_counters(void)
 {
@@ -45,7 +46,6 @@ static CUptiResult enable_counters(void)
 
 void gt_watch_managed_memory(struct gt_thread *thread)
 {
-    static _Atomic bool was_tried;
     if (atomic_exchange(&was_tried, true))
         return;
     CUptiResult result = enable_counters();
@@ -61,6 +61,11 @@ void gt_watch_managed_memory(struct gt_thread *thread)
     gt_cupti.cuptiGetResultString(result, &name);
     gt_facts_lock()->cuda.migration_problem_text = gt_intern_text(name);
     gt_facts_unlock();
+}
+
+bool gt_is_watching_managed_memory(void)
+{
+    return was_tried;
 }
 
 void gt_note_prefetch(uintptr_t start, size_t bytes, uint32_t path)

@@ -6,6 +6,7 @@
 
 /* At an allocation of managed memory. Other programs are spared the cost of its counters. */
 void gt_watch_managed_memory(struct gt_thread *thread);
+bool gt_is_watching_managed_memory(void);
 /* The call at path asks for these pages to move. */
 void gt_note_prefetch(uintptr_t start, size_t bytes, uint32_t path);
 /* Returns false for a record that says nothing that we keep. Call it from one thread at a time. */

@@ -132,10 +132,9 @@ void gt_find_repeated_transfer(struct gt_run *run)
     struct evidence evidence;
     if (!claim_copies(run, &finding, is_repeated, &evidence))
         return;
-    finding.text = gt_stringf(
-        "%s of %s each send the GPU what it was sent before, as far as samples of it show%s.",
-        gt_counted(evidence.calls, "upload"), gt_size(evidence.all.bytes / evidence.all.calls),
-        evidence.at);
+    finding.text = gt_stringf("%s of %s%s appear to send the GPU the same data again.",
+                              gt_counted(evidence.calls, "upload"),
+                              gt_size(evidence.all.bytes / evidence.all.calls), evidence.at);
     const char *region = directive(&evidence, "data");
     finding.advice = region ? gt_stringf("Upload it once: put %s around the loop.", region)
                             : "Upload it once, before the loop, and keep it on the device.";

@@ -109,8 +109,7 @@ static void claim_turns(struct gt_run *run, struct gt_finding *finding, const st
         if (path->kind == GT_PATH_KERNEL)
             gt_claim(run, finding, rank, id,
                      (uint64_t)(preempted * (double)gt_unclaimed(rank, id)));
-        else if (is_call && (path->state == GT_TRANSFER || (path->detail >= GT_ROLE_SYNC_STREAM &&
-                                                            path->detail <= GT_ROLE_SYNC_EVENT)))
+        else if (is_call && path->detail >= GT_ROLE_LAUNCH)
             queued_ns += gt_claim(run, finding, rank, id, UINT64_MAX);
     }
     double others_ns = (double)(gt_excess(gpu->compute_ns, own_ns) + queued_ns);

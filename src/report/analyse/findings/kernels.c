@@ -284,7 +284,7 @@ void gt_find_jit_compile(struct gt_run *run)
         rank->data.devices.count ? rank->data.devices.items[0].capability % 1000 : 0;
     const struct gt_device_code *code = code_that_lacks(rank, capability);
     finding.text = gt_stringf(
-        "The driver compiles PTX%s, because %s no code for this GPU, an sm_%" PRIu64 "%s.",
+        "The driver compiles PTX%s, because %s no code for this GPU (sm_%" PRIu64 ")%s.",
         gt_at(run, rank, costliest->path),
         code ? gt_stringf("%s has", gt_text_of(rank, code->file_text)) : "it is given", capability,
         code ? gt_stringf(", only %s", gt_text_of(rank, code->architectures_text)) : "");

@@ -3,6 +3,11 @@
 #include "report/analyse/findings/rules.h"
 #include "report/analyse/gpu.h"
 
+/* A thread sleeps through part of its fault, which takes several times as long as the copying. */
+enum {
+    MAX_SLEEP_PER_MIGRATION = 10
+};
+
 static uint64_t instruction_of(const struct gt_path *frame)
 {
     return gt_hash_pair(frame->name, frame->detail);
@@ -21,7 +26,10 @@ static void claim_faults(struct gt_run *run, struct gt_finding *finding, const s
         bool is_faulting =
             path->kind == GT_PATH_FRAME && gt_map_get(&faulting, instruction_of(path));
         gt_claim(run, finding, rank, id,
-                 is_faulting ? UINT64_MAX : gt_max(row->faulting_ns, row->migration_ns));
+                 is_faulting
+                     ? UINT64_MAX
+                     : gt_max(row->faulting_ns, row->migration_ns) +
+                           gt_min(row->blocked_ns, row->migration_ns * MAX_SLEEP_PER_MIGRATION));
     }
     gt_map_release(&faulting);
 }
