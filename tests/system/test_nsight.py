@@ -75,6 +75,7 @@ def test_a_report_holds_every_range(workspace, nsys, run):
         )
     else:
         events = [json.loads(line) for line in dump.splitlines() if '"NvtxtEvent"' in line]
+        assert all(dump.count(f"state of rank {rank}") == 1 for rank in (0, 1))
         ranges = [event["NvtxtEvent"]["Nvtx"] for event in events]
         assert sorted(int(each["EndTimestamp"]) for each in ranges) == sorted(
             each.end for each in slices

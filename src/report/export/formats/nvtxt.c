@@ -44,7 +44,7 @@ static void put_rank(void *context, const struct gt_rank *rank)
                                  without_quotes(gt_rank_label(rank))));
 }
 
-/* The importer loses the name of a thread whose id another process uses too. */
+/* The importer loses the name of a thread whose id or name another process uses too. */
 static struct row *row_of(struct writer *writer, const struct gt_span *span)
 {
     uint32_t number = gt_row_of(span);
@@ -53,7 +53,9 @@ static struct row *row_of(struct writer *writer, const struct gt_span *span)
     struct row *row = &writer->rows.items[number];
     if (!row->ids[0]) {
         gt_format(row->ids, sizeof row->ids, ",%u,%u", process_of(span->lane->rank), number + 1);
-        put_line(&writer->pen, gt_stringf("NameOsThread%s,\"%s\"", row->ids, gt_row_label(span)));
+        put_line(&writer->pen,
+                 gt_stringf("NameOsThread%s,\"%s of rank %u\"", row->ids, gt_row_label(span),
+                            (unsigned)span->lane->rank->data.process.rank));
     }
     return row;
 }

@@ -102,20 +102,23 @@ static bool make_by_replay(struct gt_nsys *nsys, const struct gt_run *run, struc
            check_count(nsys, count, error);
 }
 
-/* A report that the importer creates from nothing crashes the viewer, so it gets one to add to. */
+/*
+ * A report that the importer creates from nothing crashes the viewer, so it gets one to add to.
+ * The viewer shows the name of this one.
+ */
 static bool make_empty_report(struct gt_nsys *nsys, struct gt_error *error)
 {
-    const char *const profile[] = { nsys->program, PROFILE("empty"), "/bin/true", NULL };
+    const char *const profile[] = { nsys->program, PROFILE("gputrace"), "/bin/true", NULL };
     const char *const finish[] = { gt_stringf("%s/QdstrmImporter", nsys->importer_folder),
                                    "-i",
-                                   "empty.qdstrm",
+                                   "gputrace.qdstrm",
                                    "-o",
-                                   "empty.nsys-rep",
+                                   "gputrace.nsys-rep",
                                    NULL };
     /* Debian's nsys does not find the program that finishes a report. */
     return gt_run_nsight_program(nsys, profile, NULL, start_up_ns, error) &&
-           (access(gt_stringf("%s/empty.nsys-rep", nsys->scratch), F_OK) == 0 ||
-            gt_run_nsight_program(nsys, finish, "empty.nsys-rep", start_up_ns, error));
+           (access(gt_stringf("%s/gputrace.nsys-rep", nsys->scratch), F_OK) == 0 ||
+            gt_run_nsight_program(nsys, finish, "gputrace.nsys-rep", start_up_ns, error));
 }
 
 static bool make_by_import(struct gt_nsys *nsys, const struct gt_run *run, struct gt_error *error)
@@ -123,7 +126,7 @@ static bool make_by_import(struct gt_nsys *nsys, const struct gt_run *run, struc
     const char *const merge[] = { gt_stringf("%s/ImportNvtxt", nsys->importer_folder),
                                   "--cmd=merge",
                                   "--update_report_time",
-                                  "--input=empty.nsys-rep",
+                                  "--input=gputrace.nsys-rep",
                                   "--nvtxt=run.nvtxt",
                                   "--output=report.nsys-rep",
                                   NULL };
