@@ -53,13 +53,14 @@ function findingItem(finding, number) {
     ? [html('b', {}, 'note')]
     : [html('b', {}, seconds(finding.cost_s)), `${percent(finding.cost_s / wall)} of the run`];
   const expected = finding.expected_s
-    ? html('b', {}, ` Expected: ${seconds(wall)} \u2192 ${seconds(finding.expected_s)}.`)
+    ? html('b', {}, `Expected: ${seconds(wall)} \u2192 ${seconds(finding.expected_s)}.`)
     : null;
+  const id = html('code', {}, finding.id);
   return html('li', {},
     html('div', { class: 'cost' }, ...cost),
     html('div', {},
       html('p', {}, finding.text),
-      html('p', { class: 'advice' }, finding.advice, expected, ' ', html('code', {}, finding.id))),
+      html('p', { class: 'advice' }, finding.advice, ' ', expected, ' ', id)),
     button({ title: 'Go to an instance on the timeline' }, () => showFinding(number), 'Show'));
 }
 
