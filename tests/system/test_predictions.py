@@ -309,6 +309,9 @@ def copying(flags, faulty_ms, fixed_ms, first_ms=None):
         ("load-imbalance", uneven_by_turns),
         ("serial-section", serial),
         ("load-imbalance", lambda is_fixed: serial(is_fixed, is_marked=False)),
+        ("repeated-transfer", copying(scripted.REPEATED, 30, 0, first_ms=30)),
+        ("pageable-transfer", copying(scripted.PAGEABLE, 30, 2)),
+        ("transfer-bound", copying(0, 30, 0, first_ms=30)),
     ],
 )
 def test_a_finding_expects_the_time_of_its_fixed_twin(workspace, finding, play):
@@ -316,6 +319,16 @@ def test_a_finding_expects_the_time_of_its_fixed_twin(workspace, finding, play):
     found = by_name(workspace.report()["findings"], "id")[finding]
     assert found["expected_s"] == pytest.approx(length_of(play(is_fixed=True)) / 1000, rel=0.04)
     assert "Expected: " in " ".join(workspace.gputrace("report", "--brief").stdout.split())
+
+
+def test_one_round_of_copies_gets_no_prediction(workspace):
+    rank = Rank()
+    rank.copy("HtoD", 50, blocks=True)
+    rank.copy("HtoD", 50, blocks=True)
+    rank.kernel("add", 1)
+    rank.copy("DtoH", 50, blocks=True)
+    write(workspace, [rank])
+    assert by_name(workspace.report()["findings"], "id")["transfer-bound"]["expected_s"] is None
 
 
 def steady_steps(steps):
