@@ -1,6 +1,7 @@
 import subprocess
 
 import pytest
+from gpu_runs import GpuRuns
 from harness import Workspace, compile_program, program
 from mpi_families import every_mpi
 
@@ -19,6 +20,14 @@ def gpu():
     if subprocess.run([binary, "probe"], capture_output=True, check=False).returncode != 0:
         pytest.skip("needs a GPU")
     return binary
+
+
+@pytest.fixture(scope="session", params=["kept", "new"])
+def gpu_runs(request, tmp_path_factory):
+    """Runs that were recorded on a GPU, and then new ones where there is a GPU."""
+    if request.param == "new":
+        request.getfixturevalue("gpu")
+    return GpuRuns(tmp_path_factory, is_kept=request.param == "kept")
 
 
 @pytest.fixture(scope="session")

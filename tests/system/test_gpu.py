@@ -1,6 +1,7 @@
 """These need a real GPU, and skip without one."""
 
 import signal
+import time
 
 from harness import BUILD, by_name, mpirun, phases, printed_values
 from pytest import approx
@@ -118,3 +119,31 @@ def test_a_program_that_finds_no_gpu_computes_on_the_host(workspace, gpu):
     assert "1 on the host" in workspace.trace(*command, CUDA_VISIBLE_DEVICES="").stdout
     step = phases(only_rank(workspace))["step"]
     assert step["time_s"]["host_compute"] == approx(step["elapsed_s"], rel=0.05)
+
+
+def test_ten_million_kernels_are_all_counted_in_flat_memory(workspace, gpu):
+    printed = printed_values(workspace.trace(gpu, "ten-million", GPUTRACE_MODE="profile").stdout)
+    rank = only_rank(workspace)
+    assert [kernel["calls"] for kernel in rank["kernels"]] == [printed["result"]] == [10_000_000]
+    assert (rank["gpu"]["dropped_records"], rank["gpu"]["orphan_records"]) == (0, 0)
+    # Seven million kernels lie between the two readings.
+    assert printed["late"] - printed["early"] < 7_000_000
+
+
+def test_a_kill_amid_short_kernels_loses_under_half_a_second(workspace, gpu):
+    process = workspace.start(gpu, "endless", LD_PRELOAD="libgputrace.so")
+    log = [process.stdout.readline().split()]
+    while float(log[-1][1]) < float(log[0][1]) + 1.3:
+        log.append(process.stdout.readline().split())
+    process.kill()
+    killed_at = time.monotonic()
+    workspace.finish(process, status=-signal.SIGKILL)
+    due = max(int(done) for done, at in log if float(at) < killed_at - 0.5)
+    assert by_name(only_rank(workspace)["kernels"])["increment<int>"]["calls"] >= due > 0
+
+
+def test_looking_at_an_upload_neither_faults_nor_migrates_it(workspace, gpu):
+    assert printed_values(workspace.trace(gpu, "awkward-uploads").stdout) == {"refused": 1}
+    # Reading 16 spans of the 1 MiB would bring back most of it.
+    moved = by_name(only_rank(workspace)["migrations"], "kind")
+    assert moved.get("DtoH", {"bytes": 0})["bytes"] <= 64 * 1024

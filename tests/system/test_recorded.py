@@ -1,6 +1,6 @@
 """Runs saved in each released format still open, whole.
 
-They are cases of tests/programs/gpu_work.cu, recorded on an NVIDIA H200. The expected values
+They are cases of tests/programs/gpu/work.cu, recorded on an NVIDIA H200. The expected values
 follow from that program, or are what it printed from its own clock. Beside each run,
 expected.json has the fields that never change, as the release that recorded it reported them.
 """
@@ -14,13 +14,14 @@ from pytest import approx
 
 MIB = 1 << 20
 FORMATS = sorted((SOURCE / "tests" / "recorded").iterdir())
+OTHERS = shutil.ignore_patterns("gpu")  # see gpu_runs.py
 KERNEL_END_S, COPY_END_S, PHASE_END_S = 0.600204, 1.204297, 1.8
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
 def recorded(request, workspace):
     """A workspace with copies of the runs, as reporting may write to a run's folder."""
-    shutil.copytree(request.param, workspace.path, dirs_exist_ok=True)
+    shutil.copytree(request.param, workspace.path, dirs_exist_ok=True, ignore=OTHERS)
     return workspace
 
 
