@@ -15,7 +15,7 @@ program aquifer
    implicit none
 
    character(len=*), parameter :: usage = &
-                                  "usage: aquifer [--no-timers] [--fault NAME]... [NX NY NZ [STEPS]]"
+      "usage: aquifer [--no-timers] [--fault NAME]... [NX NY NZ [STEPS]]"
    integer :: steps = 25, ierror
    logical :: show_timers = .true., correct
 

@@ -46,9 +46,21 @@ def cuda_aware_mpirun(ranks):
     prefix = os.environ.get("GPUTRACE_TEST_CUDA_MPI")
     if not prefix:
         pytest.skip("needs GPUTRACE_TEST_CUDA_MPI, the prefix of an Open MPI with CUDA support")
-    path = f"LD_LIBRARY_PATH={prefix}/lib:{program('../..')}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    path = (
+        f"LD_LIBRARY_PATH={prefix}/lib:{program('../..')}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    )
     options = ["--mca", "opal_cuda_support", "1", "--mca", "pml", "ob1"]
-    return ["env", path, f"{prefix}/bin/mpirun", *options, "--mca", "btl", "self,sm,smcuda", "-n", ranks]
+    return [
+        "env",
+        path,
+        f"{prefix}/bin/mpirun",
+        *options,
+        "--mca",
+        "btl",
+        "self,sm,smcuda",
+        "-n",
+        ranks,
+    ]
 
 
 def count_with_nsys(workspace, command):
@@ -76,7 +88,9 @@ def marked_places():
         lines = source.read_text().splitlines()
         for number, line in enumerate(lines, 1):
             if "; /* " in line:
-                first = number - (not lines[number - 2].split("/*")[0].rstrip().endswith((";", "{")))
+                first = number - (
+                    not lines[number - 2].split("/*")[0].rstrip().endswith((";", "{"))
+                )
                 names = [f"{source.name}:{at}" for at in range(first, number + 1)]
                 places.setdefault(line.split("; /* ")[1].removesuffix(" */"), []).extend(names)
     return places
@@ -102,7 +116,9 @@ class GpuRuns:
                 self.keep(run, name)
             facts = json.loads((run / "facts.json").read_text())
             summary = workspace.gputrace("report", "--brief", run).stdout
-            self.made[name] = GpuRun(workspace.report(run), **facts, summary=summary, is_kept=self.is_kept)
+            self.made[name] = GpuRun(
+                workspace.report(run), **facts, summary=summary, is_kept=self.is_kept
+            )
         return self.made[name]
 
     @staticmethod

@@ -72,7 +72,10 @@ def test_a_migration_is_transfer_in_the_phase_that_it_holds_up(workspace):
     _, _, rank = play(workspace, "migrations")
     stalled, reading = (phases(rank)[name]["time_s"] for name in ("stalled", "reading"))
     assert (stalled["gpu_compute"], stalled["transfer"]) == (approx(0.09), approx(0.01))
-    assert (rank["hidden_transfer_s"], reading["transfer"]) == (approx(0.01), approx(0.005, abs=1e-5))
+    assert (rank["hidden_transfer_s"], reading["transfer"]) == (
+        approx(0.01),
+        approx(0.005, abs=1e-5),
+    )
     assert {row["kind"]: row["bytes"] for row in rank["migrations"]} == {"HtoD": MIB, "DtoH": 4096}
     assert (rank["copies"], rank["gpu"]["gpu_faults"]) == ([], 7)
 
@@ -143,7 +146,9 @@ def test_cupti_is_found_beside_the_programs_cuda(workspace, plugins, neighbour, 
     library.parent.mkdir(parents=True)
     shutil.copy(plugins[0], library)
     cupti = install_cupti(workspace.path / "root" / layout)
-    workspace.trace(install_program(workspace), "wrapped-ids", LD_PRELOAD=f"libgputrace.so {library}")
+    workspace.trace(
+        install_program(workspace), "wrapped-ids", LD_PRELOAD=f"libgputrace.so {library}"
+    )
     assert workspace.only_rank()["gpu"]["cupti"] == str(cupti)
 
 

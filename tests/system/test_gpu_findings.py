@@ -75,14 +75,20 @@ def test_errors_are_told_but_polls_and_probes_are_not(gpu_runs):
 
 
 def test_a_program_that_sees_no_gpu_is_told_why(gpu_runs):
-    run = gpu_runs.get("gpu-unused", lambda: [gpu_program("vector_add_openacc")], CUDA_VISIBLE_DEVICES="")
+    run = gpu_runs.get(
+        "gpu-unused", lambda: [gpu_program("vector_add_openacc")], CUDA_VISIBLE_DEVICES=""
+    )
     unused = by_name(run.costly, "id")["gpu-unused"]
     assert "CUDA_VISIBLE_DEVICES hides every GPU" in unused["text"]
-    assert sum(finding["cost_s"] for finding in run.costly) == approx(run.rank["time_s"]["host_compute"])
+    assert sum(finding["cost_s"] for finding in run.costly) == approx(
+        run.rank["time_s"]["host_compute"]
+    )
 
 
 def test_a_loop_of_large_products_is_healthy_and_gets_the_ncu_command(gpu_runs):
-    run = gpu_runs.get("products", lambda: [gpu_program("gpu_libraries"), "products"], GPUTRACE_MODE="profile")
+    run = gpu_runs.get(
+        "products", lambda: [gpu_program("gpu_libraries"), "products"], GPUTRACE_MODE="profile"
+    )
     assert run.costly == []
     name = run.rank["kernels"][0]["name"]
     command = f"ncu --kernel-name {name} --launch-count 3 ./gpu_libraries"

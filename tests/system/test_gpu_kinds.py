@@ -51,7 +51,9 @@ def test_kernels_equal_the_arithmetic(kinds):
         if kernel["name"] != "touch":
             assert kernel["time_s"] == approx(kernel["calls"] * 0.001, rel=0.02)
     for phase, launches in {"cooperative": 10, "graph": 20, "driver": 10, "reset": 10}.items():
-        assert phases(kinds.rank)[phase]["time_s"]["gpu_compute"] == approx(launches * 0.001, rel=0.02)
+        assert phases(kinds.rank)[phase]["time_s"]["gpu_compute"] == approx(
+            launches * 0.001, rel=0.02
+        )
     assert kinds.report["notes"] == []
 
 
@@ -75,7 +77,10 @@ def test_shape_memory_and_code(kinds):
     assert [device["peak_bytes"] for device in kinds.rank["devices"]] == [200 * MIB]
     assert kinds.rank["devices"][0]["uuid"] in kinds.rank["visible_devices"]
     assert [code["architectures"] for code in kinds.rank["gpu"]["code"]] == ["compute_80 sm_90"]
-    assert kinds.rank["gpu"]["context_s"] + kinds.rank["gpu"]["loading_s"] >= kinds.rank["time_s"]["startup"]
+    assert (
+        kinds.rank["gpu"]["context_s"] + kinds.rank["gpu"]["loading_s"]
+        >= kinds.rank["time_s"]["startup"]
+    )
     assert kinds.rank["gpu"]["errors"] == []
 
 
@@ -101,7 +106,10 @@ def test_counts_bytes_and_times_equal_those_of_nsys(gpu_runs, name):
         rows = [row for row in run.rank["copies"] + run.rank["mpi_copies"] if row["kind"] == kind]
         # nsys counts the batch of four as one.
         batched = 3 if name.startswith("kinds") and kind == "HtoD" else 0
-        assert (added(rows, "calls") - batched, added(rows, "bytes")) == (theirs["calls"], theirs["bytes"])
+        assert (added(rows, "calls") - batched, added(rows, "bytes")) == (
+            theirs["calls"],
+            theirs["bytes"],
+        )
 
 
 def test_library_kernels_belong_to_the_calling_phase_and_nccl_is_communication(gpu_runs):
@@ -119,11 +127,14 @@ def test_library_kernels_belong_to_the_calling_phase_and_nccl_is_communication(g
 
 
 @pytest.mark.parametrize(
-    ("name", "line", "directive"), [("openacc", 21, "!$acc data"), ("openmp", 23, "!$omp target data")]
+    ("name", "line", "directive"),
+    [("openacc", 21, "!$acc data"), ("openmp", 23, "!$omp target data")],
 )
 def test_a_directive_is_named_by_routine_and_line(gpu_runs, name, line, directive):
     run = run_of(gpu_runs, name)
-    assert [(kernel["name"], kernel["calls"]) for kernel in run.rank["kernels"]] == [(f"add:{line}", 1)]
+    assert [(kernel["name"], kernel["calls"]) for kernel in run.rank["kernels"]] == [
+        (f"add:{line}", 1)
+    ]
     # The runtime adds a few words of its own.
     moved = {row["kind"]: row["bytes"] for row in run.rank["copies"]}
     assert moved == approx({"HtoD": 2 * 4 * 50e6, "DtoH": 4 * 50e6}, abs=256)
@@ -132,7 +143,8 @@ def test_a_directive_is_named_by_routine_and_line(gpu_runs, name, line, directiv
 
 def test_what_a_cuda_aware_mpi_copies_is_communication(gpu_runs):
     run = gpu_runs.get(
-        "device-messages", lambda: [*cuda_aware_mpirun(2), gpu_program("gpu_work"), "device-messages"]
+        "device-messages",
+        lambda: [*cuda_aware_mpirun(2), gpu_program("gpu_work"), "device-messages"],
     )
     assert run.printed == {"rank0": 2, "rank1": 1}
     for rank in run.report["ranks"]:

@@ -81,7 +81,11 @@ def test_older_cuptis_count_the_same(workspace, gpu, release):
     rank = workspace.only_rank()
     assert rank["gpu"]["cupti"] == str(found[0])
     assert [(kernel["calls"], kernel["block"]) for kernel in rank["kernels"]] == [(5000, [1, 1, 1])]
-    assert {copy["kind"]: copy["bytes"] for copy in rank["copies"]} == {"HtoD": 7 << 20, "DtoD": 3000, "DtoH": 4}
+    assert {copy["kind"]: copy["bytes"] for copy in rank["copies"]} == {
+        "HtoD": 7 << 20,
+        "DtoD": 3000,
+        "DtoH": 4,
+    }
 
 
 def test_doctor_agrees_with_nvidia_smi(workspace, gpu):

@@ -12,7 +12,9 @@ from harness import line_of, mpirun, program
 def seconds_in_calls(workspace, ranks_in_calls):
     result = workspace.gputrace("report", "--json", status=None)
     places = json.loads(result.stdout)["last_seen"] if result.returncode == 0 else []
-    places = [place for place in places if place["call"] not in (None, "MPI_Init", "MPI_Comm_split")]
+    places = [
+        place for place in places if place["call"] not in (None, "MPI_Init", "MPI_Comm_split")
+    ]
     if sum(len(place["ranks"]) for place in places) < ranks_in_calls:
         return 0
     return min(place["for_s"] for place in places)

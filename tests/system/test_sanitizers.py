@@ -62,7 +62,7 @@ def test_damaged_runs(address_build):
 
 @pytest.mark.parametrize(("target", "inputs"), [("reader", 200), ("settings", 5000)])
 def test_a_short_stint_of_each_fuzzer(address_build, target, inputs):
-    result = run(SOURCE / "tests" / "fuzz" / "run.py", target, "--inputs", str(inputs))
+    result = run(SOURCE / "tests" / "fuzz" / "campaign.py", target, "--inputs", str(inputs))
     assert "Done " in result.stderr
 
 

@@ -72,8 +72,9 @@ def test_the_phase_named_is_where_the_rank_fell_behind_not_where_it_was_last(wor
     report = job.report(workspace, method)
     # Three of four ranks wait 4 ms in each of 10 steps.
     assert costs(report) == {"load-imbalance": (30, [2], ["spmv"])}
-    assert "Ranks 0-1,3 wait in MPI_Allreduce for rank 2, which spends 1.4x as long in spmv" in (
-        report["findings"][0]["text"]
+    assert (
+        "Ranks 0-1,3 wait in MPI_Allreduce for rank 2, which spends 1.4x as long in spmv"
+        in (report["findings"][0]["text"])
     )
     wait = report["waits"][0]
     assert (wait["ranks"], wait["late_rank"], wait["late_phase"]) == ([0, 1, 3], 2, ["spmv"])

@@ -58,7 +58,8 @@ static void checkpoint(uint32_t request, bool is_tick)
     for (size_t i = 0; i < GT_COUNT(tick_hooks); i++)
         if (tick_hooks[i] && !is_final)
             tick_hooks[i]();
-    gt_modules_refresh();
+    /* Draining adds to the facts. */
+    gt_drain();
     gt_facts_describe(&snapshot);
     gt_usage_describe(&snapshot, is_tick);
     gt_task_describe(&snapshot);

@@ -73,8 +73,9 @@ static void bad_records(void)
     record_kernel("solve", launch("solve"), stand_in_now() + MILLISECOND, stand_in_now());
     for (int i = 0; i < 10; i++)
         run_kernel("solve", 2);
+    uint64_t now = stand_in_now();
     for (uint32_t i = 0; i < 3; i++)
-        record_kernel("stray", 5000 + i, stand_in_now(), stand_in_now());
+        record_kernel("stray", 5000 + i, now, now);
 }
 
 static void wrapped_ids(void)
@@ -154,7 +155,7 @@ static void migrations(void)
     usleep(5000);
     gputrace_end();
     synchronise();
-    record_kernel("solve", launch("solve"), stand_in_now(), stand_in_now());
+    run_kernel("solve", 0);
     cuptiActivityFlushAll(0);
     record_counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH, 4096, start, 5);
 }
