@@ -88,9 +88,7 @@ def marked_places():
         lines = source.read_text().splitlines()
         for number, line in enumerate(lines, 1):
             if "; /* " in line:
-                first = number - (
-                    not lines[number - 2].split("/*")[0].rstrip().endswith((";", "{"))
-                )
+                first = number - ("TIMED(" in lines[number - 2] and "TIMED(" not in line)
                 names = [f"{source.name}:{at}" for at in range(first, number + 1)]
                 places.setdefault(line.split("; /* ")[1].removesuffix(" */"), []).extend(names)
     return places
@@ -123,7 +121,8 @@ class GpuRuns:
 
     @staticmethod
     def make(workspace, command, with_nsys, variables):
-        printed = printed_values(workspace.trace(*command, **variables).stdout)
+        # Open MPI 5 prints a NUL of its own when it passes device buffers.
+        printed = printed_values(workspace.trace(*command, **variables).stdout.replace("\0", ""))
         (run,) = workspace.runs()
         nsys = count_with_nsys(workspace, command) if with_nsys else {}
         facts = {"printed": printed, "nsys": nsys, "places": marked_places()}

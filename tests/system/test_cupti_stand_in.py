@@ -174,6 +174,14 @@ def test_nsight_compute_is_not_offered_the_library(workspace):
     assert "CUDA_INJECTION64_PATH" not in workspace.trace(*mpirun(1, "./ncu")).stdout
 
 
+def test_nor_is_a_program_that_nsight_compute_has_started(workspace, plugins):
+    tool = shutil.copy(plugins[0], workspace.path / "libcuda-injection.so")
+    shutil.copy(shutil.which("env"), workspace.path / "solver")
+    result = workspace.trace_serial("./solver", LD_PRELOAD=tool)
+    assert "CUDA_INJECTION64_PATH" not in result.stdout
+    assert "Nsight Compute has CUDA" in complaints(result)[0]
+
+
 def test_doctor_lists_the_gpus_and_the_cupti(workspace):
     lines = workspace.gputrace("doctor", LD_LIBRARY_PATH=CUPTI.parent).stdout
     assert "for CUDA 12.4" in lines

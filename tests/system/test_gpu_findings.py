@@ -1,5 +1,7 @@
 """Each GPU fault gets its finding, and its fixed twin gets none."""
 
+import subprocess
+
 import pytest
 from gpu_runs import gpu_program
 from harness import by_name, mpirun
@@ -86,9 +88,12 @@ def test_a_program_that_sees_no_gpu_is_told_why(gpu_runs):
 
 
 def test_a_loop_of_large_products_is_healthy_and_gets_the_ncu_command(gpu_runs):
-    run = gpu_runs.get(
-        "products", lambda: [gpu_program("gpu_libraries"), "products"], GPUTRACE_MODE="profile"
-    )
+    def command():
+        # The first program to use cuBLAS waits for it to be read from the disk.
+        subprocess.run([gpu_program("gpu_libraries"), "cublas"], check=True)
+        return [gpu_program("gpu_libraries"), "products"]
+
+    run = gpu_runs.get("products", command, GPUTRACE_MODE="profile")
     assert run.costly == []
     name = run.rank["kernels"][0]["name"]
     command = f"ncu --kernel-name {name} --launch-count 3 ./gpu_libraries"

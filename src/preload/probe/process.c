@@ -125,7 +125,7 @@ static bool find_run(const char *label, struct gt_error *error)
 /* A value that another tool has set is kept. */
 static void offer_injection(void)
 {
-    if (!gt_library_path()[0])
+    if (!gt_library_path()[0] || gt_is_preloaded_with_cuda_tool())
         return;
     setenv("CUDA_INJECTION64_PATH", gt_library_path(), false);
     setenv("NVTX_INJECTION64_PATH", gt_library_path(), false);

@@ -1,5 +1,6 @@
 #include "report/export/terminal.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
@@ -96,13 +97,24 @@ static size_t bytes_within(const char *text, size_t width)
     return bytes;
 }
 
+/* The last space in the first length + 1 bytes that does not part a figure from its unit. */
+static const char *last_break(const char *text, size_t length)
+{
+    const char *space = memrchr(text, ' ', length + 1);
+    if (!space || space == text || !isdigit((unsigned char)space[-1]))
+        return space;
+    const char *next = gt_substring(space + 1, strcspn(space + 1, " .,;:)/"));
+    const char *earlier = memrchr(text, ' ', (size_t)(space - text));
+    return earlier && gt_matches(next, "ns us ms s B kB MB GB TB") ? earlier : space;
+}
+
 void gt_paragraph(struct gt_screen *screen, enum gt_style style, const char *prefix,
                   const char *text)
 {
     size_t indent = gt_width(prefix);
     do {
         size_t length = bytes_within(text, GT_SCREEN_WIDTH - indent);
-        const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+        const char *space = text[length] ? last_break(text, length) : NULL;
         if (space && space > text)
             length = (size_t)(space - text);
         gt_put(screen, style, prefix);

@@ -28,6 +28,13 @@ void gt_withdraw_cuda_injection(void)
         unsetenv("CUDA_INJECTION64_PATH");
 }
 
+bool gt_is_preloaded_with_cuda_tool(void)
+{
+    char path[PATH_MAX];
+    return gt_find_loaded("libTreeLauncherTarget* libcuda-injection* libsanitizer-collection*",
+                          path);
+}
+
 static bool is_under_debugger(void)
 {
     char path[64];
@@ -84,7 +91,8 @@ void gt_note_other_cuda_tools(void)
 {
     struct gt_error error;
     /* The driver loads one tool, and none under its debugger, so it will never call us. */
-    if ((injected_tool() || is_under_debugger()) && !gt_blame_other_cuda_tool(&error))
+    bool is_taken = injected_tool() || gt_is_preloaded_with_cuda_tool() || is_under_debugger();
+    if (is_taken && !gt_blame_other_cuda_tool(&error))
         gt_process_cannot_trace_cuda(error.message);
     if (gt_process_speaks_for_job())
         warn_of_nvhpc_profiler();

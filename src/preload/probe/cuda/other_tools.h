@@ -7,6 +7,8 @@
 void gt_note_other_cuda_tools(void);
 /* Nsight Compute refuses to start while the driver is set to load us. */
 void gt_withdraw_cuda_injection(void);
+/* Such a tool sets the variable later, from inside the process, and refuses if it is set. */
+bool gt_is_preloaded_with_cuda_tool(void);
 /* Names the tool that has CUDA as well as can be told, and returns false. */
 bool gt_blame_other_cuda_tool(struct gt_error *error);
 
