@@ -4,7 +4,7 @@ has_libfuzzer = cc.get_id() == 'clang' and get_option('b_sanitize') == 'address,
 
 foreach name, sources : fuzz_sources
   target = static_library('fuzz-' + name, sources, include_directories: source_include)
-  # tests/sanitized builds these, and run.py drives them.
+  # tests/sanitized builds these, and campaign.py drives them.
   if has_libfuzzer
     executable(
       'fuzz_' + name,

@@ -82,7 +82,8 @@ def test_a_crash(workspace, fatal):
 
 
 def test_a_fatal_mpi_error_is_no_normal_exit_and_names_its_call(workspace, mpi):
-    command = mpi.launch(1, mpi.compile(SOURCE / "tests/programs/endings.c", "-D_GNU_SOURCE"))
+    # With no launcher: Hydra now and then gives 1 for a rank whose socket it saw close first.
+    command = [mpi.compile(SOURCE / "tests/programs/endings.c", "-D_GNU_SOURCE")]
     untraced = workspace.start(*command, "error", **mpi.environment)
     result = workspace.trace(*command, "error", status=None, **mpi.environment)
     status = workspace.finish(untraced, status=result.returncode).returncode

@@ -33,7 +33,14 @@ def run_of(gpu_runs, fault, twin):
         return [*launcher, gpu_program("gpu_faults"), fault, twin]
 
     mode = "trace" if fault in PREDICTED else "profile"
-    return gpu_runs.get(f"{fault}-{twin}", command, GPUTRACE_MODE=mode, CUDA_CACHE_DISABLE=1)
+    name, variables = f"{fault}-{twin}", {"GPUTRACE_MODE": mode, "CUDA_CACHE_DISABLE": 1}
+    return gpu_runs.get(name, command, with_nsys=name == "launch-bound-faulty", **variables)
+
+
+def own_cost_s(run):
+    """The launches' own clock runs on while their kernels do. Those of 2 ms come in between."""
+    kernels_s = sum(row["time_s"] for row in run.nsys.values())
+    return run.printed["cost"] - (kernels_s - 100 * 0.002 if run.nsys else 0)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -43,7 +50,7 @@ def test_a_planted_fault_is_the_first_finding(gpu_runs, fault):
     assert first["id"] == fault
     assert FAULTS[fault] in first["text"]
     assert f"[{fault}]" in run.summary
-    assert first["cost_s"] == approx(run.printed["cost"], rel=0.1 if run.is_kept else 0.3)
+    assert first["cost_s"] == approx(own_cost_s(run), rel=0.1 if run.is_kept else 0.3)
     if fault != "gpu-shared":
         assert first["where"] in run.places[fault]
 

@@ -84,7 +84,9 @@ def test_the_solver_runs_on_while_the_disk_stalls(workspace, with_bad_disk):
         # Five million calls are more than may wait for the disk.
         filled = wait_for_rounds(workspace, 5_000_000 // (8 * work))
         time.sleep(max(0, began + STALL_S - time.monotonic()))
-        assert wait_for_rounds(workspace, 5).peak_kb - filled.peak_kb < 1024
+        # Eight million more would take 24 MB. The writer's second buffer of 4 MiB may yet fill.
+        later = wait_for_rounds(workspace, 8_000_000 // (8 * work))
+        assert later.peak_kb - filled.peak_kb < 5 * 1024
     finally:
         (workspace.path / "stall").unlink()
     _, notes = finish_job(workspace, process, work)

@@ -10,7 +10,7 @@ from harness import SOURCE, compile_program, mpirun, phases, printed_values
 from mpi_families import OPEN_MPI_SETTINGS, PROGRAMS, calls
 
 pytestmark = pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
-RECORDED = sorted({path.parent for path in (SOURCE / "tests" / "recorded").rglob("*.totals")})
+RECORDED = sorted({path.parent for path in (SOURCE / "tests" / "recorded").rglob("*.timeline")})
 # The reporter leaves its memory to the exit.
 ADDRESS = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
@@ -60,7 +60,7 @@ def test_damaged_runs(address_build):
     run(*command, GPUTRACE_TEST_COMMAND=f"{address_build}/gputrace", **ADDRESS)
 
 
-@pytest.mark.parametrize(("target", "inputs"), [("reader", 200), ("settings", 5000)])
+@pytest.mark.parametrize(("target", "inputs"), [("reader", 700), ("settings", 5000)])
 def test_a_short_stint_of_each_fuzzer(address_build, target, inputs):
     result = run(SOURCE / "tests" / "fuzz" / "campaign.py", target, "--inputs", str(inputs))
     assert "Done " in result.stderr

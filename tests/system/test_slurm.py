@@ -81,7 +81,7 @@ def test_runs_inside_one_interactive_shell_stay_apart(workspace):
     (workspace.path / "session").write_text(session)
     interactive = "srun -n 1 -c 2 --pty bash session"
     output = under_slurm(
-        workspace, f"{PRELOAD}; script -qec '{interactive}' /dev/null < <(sleep 60 2>&-)"
+        workspace, f"{PRELOAD}; mkfifo keys; script -qec '{interactive}' /dev/null 0<>keys"
     )
     assert output.count("gputrace: ") == 2
     assert runs(workspace) == [("late_partner", 2, 2), ("serial_fortran", 1, 1)]

@@ -63,8 +63,7 @@ static void try_release(struct attempt *attempt, const char *path)
                 "%s is too old; set GPUTRACE_CUPTI to the libcupti.so of CUDA 11.8 or later", path);
 }
 
-/* With an owner, only that user's files are taken: ../.. may lead to a folder that all can write.
- */
+/* With an owner, only that user's files are taken: ../.. may be writable by anyone. */
 static void try_folders(struct attempt *attempt, const char *root, const char *folders,
                         const struct stat *owner)
 {

@@ -9,8 +9,7 @@ enum {
 
 /* Beside its time on the device, what a copy costs the call that makes it. */
 static const uint64_t call_latency_ns = 5 * GT_MICROSECOND;
-/* Pinned memory gets this much from PCIe 4, and pageable memory from no link that is in common use.
- */
+/* Pinned memory gets this much from PCIe 4; pageable memory does from no common link. */
 static const double link_bytes_per_ns = 20;
 
 /* Summed over ranks. */

@@ -1,5 +1,4 @@
-/* Kernels that are too narrow, too short, or not compiled for this GPU; and allocation in a loop.
- */
+/* Kernels that are too narrow, too short or not built for this GPU, and allocation in a loop. */
 #include "report/analyse/findings/rules.h"
 #include "report/analyse/gpu.h"
 #include "report/analyse/kernel_names.h"
@@ -137,8 +136,7 @@ static struct launches claim_short_launches(struct gt_run *run, struct gt_findin
     return sum;
 }
 
-/* A quick synchronisation waits out a launch's latency, and the runtime adds to each driver call.
- */
+/* A quick synchronisation waits out the latency of a launch. The runtime adds to each call. */
 static void claim_surroundings(struct gt_run *run, struct gt_finding *finding,
                                const struct gt_rank *rank, struct launches *sum)
 {

@@ -8,23 +8,27 @@ enum {
     MAX_SLEEP_PER_MIGRATION = 10
 };
 
-static uint64_t instruction_of(const struct gt_path *frame)
+/* The line, or without debug information the instruction. */
+static uint64_t statement_of(const struct gt_rank *rank, size_t id)
 {
-    return gt_hash_pair(frame->name, frame->detail);
+    const struct gt_place *place = &rank->paths.items[id].place;
+    const struct gt_path *frame = gt_path_of(rank, id);
+    return place->line ? gt_hash_pair((uintptr_t)place->function, place->line)
+                       : gt_hash_pair(frame->name, frame->detail);
 }
 
-/* A sample that falls due during a page fault is taken at the instruction that faulted. */
+/* A sample that falls due during a page fault is taken at that instruction, or just after. */
 static void claim_faults(struct gt_run *run, struct gt_finding *finding, const struct gt_rank *rank)
 {
     struct gt_map faulting = { 0 };
     GT_EACH (row, &rank->data.totals.remarks)
         if (row->remark == GT_REMARK_HOST_FAULTS && row->path)
-            gt_map_set(&faulting, instruction_of(gt_path_of(rank, row->path)), true);
+            gt_map_set(&faulting, statement_of(rank, row->path), true);
     for (size_t id = 0; id < rank->paths.count; id++) {
         const struct gt_path *path = gt_path_of(rank, id);
         const struct gt_path_totals *row = &rank->data.totals.paths.items[id];
         bool is_faulting =
-            path->kind == GT_PATH_FRAME && gt_map_get(&faulting, instruction_of(path));
+            path->kind == GT_PATH_FRAME && gt_map_get(&faulting, statement_of(rank, id));
         gt_claim(run, finding, rank, id,
                  is_faulting
                      ? UINT64_MAX
