@@ -8,7 +8,9 @@ from mpi_families import every_mpi
 
 @pytest.fixture
 def workspace(tmp_path):
-    return Workspace(tmp_path)
+    workspace = Workspace(tmp_path)
+    yield workspace
+    workspace.stop_all()
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -98,9 +98,10 @@ class Workspace:
     """An empty folder in which commands run. Keyword arguments become environment variables."""
 
     path: Path
+    started: list = field(default_factory=list)
 
     def start(self, *command, **variables):
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [str(word) for word in command],
             cwd=self.path,
             env=clean_environment() | {k: str(v) for k, v in variables.items()},
@@ -111,6 +112,14 @@ class Workspace:
             errors="replace",
             start_new_session=True,
         )
+        self.started.append(process)
+        return process
+
+    def stop_all(self):
+        """A test that fails must not leave its endless job to slow the others."""
+        for process in self.started:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGTERM)
 
     def finish(self, process, status=0, timeout=180):
         """Waits for a started command. A status of None accepts any."""
