@@ -3,6 +3,7 @@
 import signal
 import time
 
+from exported import Trace
 from harness import BUILD, by_name, mpirun, phases, printed_values
 from pytest import approx
 
@@ -147,3 +148,9 @@ def test_looking_at_an_upload_neither_faults_nor_migrates_it(workspace, gpu):
     # Reading 16 spans of the 1 MiB would bring back most of it.
     moved = by_name(only_rank(workspace)["migrations"], "kind")
     assert moved.get("DtoH", {"bytes": 0})["bytes"] <= 64 * 1024
+
+
+def test_cuda_profiler_start_and_stop_choose_the_timeline(workspace, gpu):
+    workspace.trace(gpu, "window", GPUTRACE_WINDOW="api")
+    assert [kernel["calls"] for kernel in only_rank(workspace)["kernels"]] == [1000]
+    assert len(Trace(workspace).of("kernel")) == 30

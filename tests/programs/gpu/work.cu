@@ -2,6 +2,7 @@
 #include "support.cuh"
 
 #include <csignal>
+#include <cuda_profiler_api.h>
 #include <dlfcn.h>
 #include <thread>
 #include <unistd.h>
@@ -250,6 +251,20 @@ static void awkward_uploads()
            cudaMemcpy(nullptr, (void *)4096, mebibyte, cudaMemcpyHostToDevice) != cudaSuccess);
 }
 
+static void window()
+{
+    int *value = on_device<int>(sizeof(int));
+    for (int step = 0; step < 1000; step++) {
+        if (step == 400)
+            CHECK(cudaProfilerStart());
+        if (step == 430)
+            CHECK(cudaProfilerStop());
+        increment<<<dim3(3, 2), 64>>>(value);
+        CHECK(cudaDeviceSynchronize());
+        usleep(100);
+    }
+}
+
 static void probe()
 {
     int devices = 0;
@@ -267,6 +282,7 @@ int main(int count, char **arguments)
                                   { "killed", killed },
                                   { "intervals", intervals },
                                   { "endless", endless },
+                                  { "window", window },
                                   { "ten-million", ten_million },
                                   { "device-messages", device_messages },
                                   { "awkward-uploads", awkward_uploads } };
