@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from running import BenchmarkError, Column, Figures, clean_environment
@@ -31,6 +32,17 @@ def recorded_by_gputrace(build: Path, traces: Path) -> Figures:
     return figures | {"estimate_s": report["tracing_cost"]["time_s"]}
 
 
+def recorded_by_bare_cupti(_: Path, traces: Path) -> Figures:
+    """A launcher that looks for GPUs adds a line of its own."""
+    rows = [
+        line.split() for file in traces.glob("counts") for line in file.read_text().splitlines()
+    ]
+    return {
+        "recorded_kernels": sum(int(kernels) for kernels, _ in rows),
+        "recorded_copies": sum(int(copies) for _, copies in rows),
+    }
+
+
 def peer_column(prefix: str) -> Column:
     words = shlex.split(prefix)
     return Column(Path(words[0]).name, prefix=words)
@@ -38,7 +50,18 @@ def peer_column(prefix: str) -> Column:
 
 UNTRACED = Column("untraced")
 BARE_WRAPPER = Column("bare wrapper", "tests/bench/libbare-wrapper.so")
-BARE_CUPTI = Column("bare CUPTI", "tests/bench/libbare-cupti.so", "CUDA_INJECTION64_PATH")
+BARE_CUPTI = Column(
+    "bare CUPTI",
+    "tests/bench/libbare-cupti.so",
+    "CUDA_INJECTION64_PATH",
+    settings={"BARE_CUPTI_COUNTS": "{traces}/counts"},
+    recorded=recorded_by_bare_cupti,
+)
+EMPTY_CALLBACKS = replace(
+    BARE_CUPTI,
+    name="and empty callbacks",
+    settings={**BARE_CUPTI.settings, "BARE_CUPTI_CALLBACKS": "1"},
+)
 GPUTRACE = Column(
     "gputrace",
     "libgputrace.so",

@@ -18,7 +18,7 @@ from running import (
     measure,
 )
 from tables import Targets, Values, differences, print_cells, print_row, ratios
-from tracers import BARE_CUPTI, BARE_WRAPPER, GPUTRACE, UNTRACED
+from tracers import BARE_CUPTI, BARE_WRAPPER, EMPTY_CALLBACKS, GPUTRACE, UNTRACED
 
 # Enough for a loop to span a flush or two, yet well under the timeline's default cap.
 CALLS = 6_000_000
@@ -197,7 +197,7 @@ def sampling(bench: Bench) -> None:
 
 def hold_to_bare_cupti(bench: Bench, name: str, table: Table) -> None:
     targets, ours, floor = bench.targets, GPUTRACE.name, BARE_CUPTI.name
-    kernels = [sample.figures.get("recorded_kernels", 0) for sample in table.results[floor]]
+    kernels = [sample.figures["recorded_kernels"] for sample in table.results[floor]]
     missing = [abs(d) for d in differences(kernels, table.of_gputrace("recorded_kernels"))]
     targets.at_most(0, f"{name}: kernels more or fewer than bare CUPTI saw", missing, 0)
     targets.at_most(5, f"{name}: % slower than bare CUPTI", percent_slower(table, floor))
@@ -209,7 +209,8 @@ def hold_to_bare_cupti(bench: Bench, name: str, table: Table) -> None:
 
 def gpu_program(bench: Bench, name: str, case: Case) -> None:
     """A program whose kernels are long is held to its untraced time, and any other to its peers."""
-    table = run_case(bench, replace(case, columns=(UNTRACED, BARE_CUPTI, GPUTRACE, *bench.peers)))
+    columns = (UNTRACED, BARE_CUPTI, EMPTY_CALLBACKS, GPUTRACE, *bench.peers)
+    table = run_case(bench, replace(case, columns=columns))
     targets = bench.targets
     operations = sum(table.of_gputrace(f"recorded_{kind}")[0] for kind in ("kernels", "copies"))
     if not operations:

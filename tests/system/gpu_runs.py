@@ -121,7 +121,7 @@ class GpuRuns:
 
     @staticmethod
     def make(workspace, command, with_nsys, variables):
-        # Open MPI 5 prints a NUL of its own when it passes device buffers.
+        # Open MPI 5 prints a NUL with its CUDA warnings, traced or not.
         printed = printed_values(workspace.trace(*command, **variables).stdout.replace("\0", ""))
         (run,) = workspace.runs()
         nsys = count_with_nsys(workspace, command) if with_nsys else {}

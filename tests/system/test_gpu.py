@@ -127,6 +127,7 @@ def test_ten_million_kernels_are_all_counted_in_flat_memory(workspace, gpu):
     rank = only_rank(workspace)
     assert [kernel["calls"] for kernel in rank["kernels"]] == [printed["result"]] == [10_000_000]
     assert (rank["gpu"]["dropped_records"], rank["gpu"]["orphan_records"]) == (0, 0)
+    print(printed, "peak", rank["peak_host_bytes"])
     # Seven million kernels lie between the two readings.
     assert printed["late"] - printed["early"] < 7_000_000
 

@@ -36,15 +36,18 @@ struct gt_device_load gt_device_load(const struct gt_run *run, const struct gt_r
 
 struct gt_times gt_times_between_kernels(const struct gt_rank *rank)
 {
+    uint64_t all_ns = 0;
+    GT_EACH (slice, &rank->data.totals.slices)
+        all_ns += slice->state_ns[GT_GPU_COMPUTE];
+    /* A memset or a warm-up in the set-up, or a last sum in the check, does not widen the span. */
+    uint64_t fringe_ns = all_ns / 200;
+    uint64_t done_ns = 0;
     struct gt_times between = { 0 };
-    struct gt_times pending = { 0 };
     GT_EACH (slice, &rank->data.totals.slices) {
-        for (int state = 0; state < GT_STATE_COUNT; state++)
-            pending.state_ns[state] += slice->state_ns[state];
-        if (slice->state_ns[GT_GPU_COMPUTE])
-            gt_times_add(&between, &pending);
-        if (slice->state_ns[GT_GPU_COMPUTE] || !between.state_ns[GT_GPU_COMPUTE])
-            pending = (struct gt_times){ 0 };
+        bool has_ended = done_ns >= all_ns - fringe_ns;
+        done_ns += slice->state_ns[GT_GPU_COMPUTE];
+        for (int state = 0; done_ns > fringe_ns && !has_ended && state < GT_STATE_COUNT; state++)
+            between.state_ns[state] += slice->state_ns[state];
     }
     return between;
 }

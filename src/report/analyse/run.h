@@ -142,6 +142,11 @@ struct gt_path_result {
     uint64_t claimed_wait_ns;
 };
 
+enum {
+    /* What CUPTI adds to a kernel, copy or memset, with its callbacks; see docs/performance.md. */
+    GT_GPU_OPERATION_NS = 2700
+};
+
 /* An estimate of what tracing added. */
 struct gt_tracing_cost {
     uint64_t ns;

@@ -10,15 +10,13 @@
 static const uint64_t call_ns = 70;
 static const uint64_t mark_ns = 60;
 static const uint64_t sample_ns = 15 * GT_MICROSECOND;
-/* What CUPTI adds to a kernel, copy or memset, for its record and its two callbacks. */
-static const uint64_t gpu_operation_ns = 2000;
 
 static void add_path(struct gt_tracing_cost *cost, const struct gt_path *path,
                      const struct gt_path_totals *row)
 {
     cost->ns += row->samples * sample_ns;
     if (gt_is_gpu_work(path) && !(path->detail & GT_WORK_MIGRATES))
-        cost->gpu_ns += row->calls * gpu_operation_ns;
+        cost->gpu_ns += row->calls * GT_GPU_OPERATION_NS;
     else if (gt_is_call(path))
         cost->ns += row->calls * call_ns;
     else if (path->kind == GT_PATH_MARK)

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cuda_profiler_api.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <thread>
 #include <unistd.h>
 #include <vector>
@@ -166,8 +167,11 @@ static void endless()
     }
 }
 
+/* Once the records in flight, a few hundred bytes each, are delivered and their buffers freed. */
 static void print_resident_memory(const char *name)
 {
+    sleep(1);
+    malloc_trim(0);
     long size, resident;
     FILE *file = fopen("/proc/self/statm", "r");
     if (fscanf(file, "%ld %ld", &size, &resident) == 2)

@@ -205,14 +205,18 @@ void gt_find_small_transfers(struct gt_run *run)
     struct evidence evidence;
     if (!claim_copies(run, &finding, is_small, &evidence))
         return;
-    if (evidence.calls < MANY_COPIES) {
+    /* A cost that only tracing lifts over the threshold is not the program's. */
+    uint64_t tracing_ns = evidence.all.calls * GT_GPU_OPERATION_NS / run->ranks.count;
+    if (evidence.calls < MANY_COPIES ||
+        !gt_matters(run, gt_excess(gt_claimed(run, &finding), tracing_ns))) {
         gt_drop_finding(run, &finding);
         return;
     }
     finding.text =
-        gt_stringf("%s copies of %s take %s each, nearly all of it latency%s.",
+        gt_stringf("%s copies of %s take %s each, nearly all of it latency%s.%s",
                    gt_grouped(evidence.calls), gt_size(evidence.all.bytes / evidence.all.calls),
-                   gt_duration(evidence.all.ns / evidence.all.calls), evidence.at);
+                   gt_duration(evidence.all.ns / evidence.all.calls), evidence.at,
+                   gt_tracing_share(run, &finding, tracing_ns));
     const char *region = directive(&evidence, "data");
     finding.advice =
         region ? gt_stringf(

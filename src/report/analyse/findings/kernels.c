@@ -183,15 +183,11 @@ void gt_find_launch_bound(struct gt_run *run)
         return;
     }
     bool synchronises = most.synchronisations > most.calls / 10;
-    uint64_t tracing_ns = busiest->tracing_cost.gpu_ns;
     finding.text = gt_stringf(
         "%s run for %s each, and take %s to launch%s.%s", gt_counted(most.calls, "kernel"),
         gt_duration(most.kernel_ns / most.calls), gt_duration(most.call_ns / most.calls),
         gt_at(run, &run->ranks.items[costliest->rank], costliest->path),
-        tracing_ns > gt_claimed(run, &finding) / 20
-            ? gt_stringf(" Tracing adds about %s of this.",
-                         gt_duration(gt_min(tracing_ns, gt_claimed(run, &finding))))
-            : "");
+        gt_tracing_share(run, &finding, most.calls * GT_GPU_OPERATION_NS));
     finding.advice = launch_advice(busiest, synchronises);
     gt_add_finding(run, &finding);
 }

@@ -68,6 +68,15 @@ bool gt_stands_out(const struct gt_run *run, uint64_t cost_ns)
     return gt_matters(run, cost_ns) && cost_ns >= 5 * GT_MILLISECOND;
 }
 
+const char *gt_tracing_share(const struct gt_run *run, const struct gt_finding *finding,
+                             uint64_t tracing_ns)
+{
+    uint64_t cost_ns = gt_claimed(run, finding);
+    if (tracing_ns <= cost_ns / 20)
+        return "";
+    return gt_stringf(" Tracing adds about %s of this.", gt_duration(gt_min(tracing_ns, cost_ns)));
+}
+
 void gt_accuse(struct gt_finding *finding, const struct gt_rank *rank)
 {
     gt_vec_add(&finding->ranks, rank->data.process.rank);

@@ -25,6 +25,10 @@ bool gt_matters(const struct gt_run *run, uint64_t cost_ns);
 /* The same, and also too long to be the noise of a very short run. */
 bool gt_stands_out(const struct gt_run *run, uint64_t cost_ns);
 
+/* A sentence to append, if tracing itself is a notable part of what has been claimed; else "". */
+const char *gt_tracing_share(const struct gt_run *run, const struct gt_finding *finding,
+                             uint64_t tracing_ns);
+
 /* Names a rank as one of those at fault. Order and repeats do not matter. */
 void gt_accuse(struct gt_finding *finding, const struct gt_rank *rank);
 /* "ranks 1-3": the accused, or if there are none, the ranks whose seconds were claimed. */
