@@ -1,7 +1,9 @@
 """The manual and the source keep to what they promise."""
 
 import re
+import shutil
 
+from gpu_runs import KEPT
 from harness import SOURCE
 
 # Each layer may include itself and those after it.
@@ -12,10 +14,43 @@ LAYERS = (
 )
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_between_pages_lead_somewhere():
     for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (name or page.name)
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors_of(target), f"{page.name} links to #{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (SOURCE / "README.md").read_text()
+    assert [p.name for p in (SOURCE / "docs").glob("*.md") if f"(docs/{p.name})" not in readme] == []
+
+
+def test_every_finding_has_an_entry():
+    table = (SOURCE / "src/report/analyse/findings/rules.c").read_text()
+    rules = set(re.findall(r'\{ "([\w-]+)", gt_find_', table))
+    entries = anchors_of(SOURCE / "docs/findings.md") | anchors_of(SOURCE / "docs/gpu-findings.md")
+    assert rules and rules - entries == set()
+
+
+def keys_in(value):
+    if isinstance(value, dict):
+        return set(value).union(*map(keys_in, value.values()))
+    return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
+
+
+def test_every_json_field_is_documented(workspace):
+    pages = [SOURCE / "docs" / f"{name}.md" for name in ("json", "predictions", "time-model")]
+    named = set(re.findall(r"`(\w+)`", "".join(page.read_text() for page in pages)))
+    for name in ("kinds", "device-messages", "cuda-error-faulty", "example-faulty"):
+        run = shutil.copytree(KEPT / name, workspace.path / name)
+        assert keys_in(workspace.report(run)) - named == set()
 
 
 def allowed_below(layer):
