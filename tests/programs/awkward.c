@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -190,6 +191,42 @@ static void fork_slowly(char **arguments)
     mark("task", 1);
 }
 
+static pthread_t pooled;
+static _Atomic bool pool_must_end;
+
+static void *serve_pool(void *unused)
+{
+    mark("task", 1);
+    while (!pool_must_end)
+        sleep_for(0.001);
+    mark("task", 1);
+    return unused;
+}
+
+static void end_pool(void)
+{
+    pool_must_end = true;
+    REQUIRE(!pooled || pthread_join(pooled, NULL) == 0);
+}
+
+/* As early as a library's constructor, so that this handler runs after the tracer's. */
+static void register_pool(void)
+{
+    pthread_atfork(end_pool, NULL, NULL);
+}
+__attribute__((used, section(".preinit_array"))) static void (*const early)(void) = register_pool;
+
+static void fork_with_pool(char **arguments)
+{
+    (void)arguments;
+    REQUIRE(pthread_create(&pooled, NULL, serve_pool, NULL) == 0);
+    sleep_for(0.05);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(7);
+    wait_for_status(child, 7);
+}
+
 /* Each form of exec runs `sh -c 'echo $WORD; exit 5'`. */
 static void run_shell(char **arguments)
 {
@@ -272,6 +309,7 @@ int main(int count, char **arguments)
         { "sigurg", handle_sampling_signal },
         { "handlers", list_handlers },
         { "slow-fork", fork_slowly },
+        { "fork-with-pool", fork_with_pool },
         { "vfork", start_sharing_children },
         { "exec", run_shell },
         { "failed-exec", die_after_failed_exec },

@@ -22,6 +22,22 @@ static void ring(char **unused)
     receive_from((size - rank) % size, 0, reversed);
 }
 
+/* Both groups have the same size and ends. Rank 1 is in the first, and rank 2 in the second. */
+static void like_groups(char **unused)
+{
+    (void)unused;
+    MPI_Group world;
+    MPI_Group group;
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    for (int middle = 1; middle <= 2; middle++) {
+        MPI_Group_incl(world, 3, (int[]){ 0, middle, 3 }, &group);
+        if (rank != 3 - middle)
+            MPI_Comm_create_group(MPI_COMM_WORLD, group, 0, &comm);
+    }
+    receive_from(rank == 0 ? 1 : 0, 0, comm);
+}
+
 static void wrong_tag(char **unused)
 {
     (void)unused;
@@ -69,9 +85,13 @@ static void wildcard(char **unused)
 int main(int count, char **arguments)
 {
     static const struct test_case cases[] = {
-        { "ring", ring },           { "wrong-tag", wrong_tag },
-        { "requests", requests },   { "skipped-collective", skipped_collective },
-        { "slow-rank", slow_rank }, { "wildcard", wildcard },
+        { "ring", ring },
+        { "wrong-tag", wrong_tag },
+        { "requests", requests },
+        { "skipped-collective", skipped_collective },
+        { "slow-rank", slow_rank },
+        { "wildcard", wildcard },
+        { "like-groups", like_groups },
     };
     MPI_Init(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

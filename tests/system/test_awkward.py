@@ -58,6 +58,7 @@ def test_a_program_that_clears_its_environment(workspace):
 
 def test_a_program_that_handles_the_sampling_signal_gets_only_its_own(workspace):
     assert trace(workspace, "sigurg", GPUTRACE_SAMPLE_HZ=10000)[0] == {"signals": 1}
+    assert any("sampling stopped" in note for note in workspace.report()["notes"])
 
 
 def test_no_other_handler_is_installed(workspace):
@@ -100,3 +101,14 @@ def test_an_unwind_table_that_lies_crashes_nothing(workspace, unwinds):
     report = workspace.report()
     assert calls(report["ranks"][0]) == {"Barrier": (100, 0, 0)}
     assert report["hot_lines"][0]["function"] == "work"
+
+
+def test_a_fork_whose_handler_joins_a_thread_finishes(workspace):
+    assert trace(workspace, "fork-with-pool")[1] == {"task": 2}
+
+
+def test_a_process_ends_whose_main_thread_left_before_mpi_began(workspace):
+    output = workspace.path / "late"
+    workspace.run("mpicc", PROGRAMS / "main_leaves.c", "-pthread", "-o", output)
+    workspace.trace(output)
+    assert calls(workspace.only_rank()) == {"Barrier": (1, 0, 0)}

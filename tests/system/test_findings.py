@@ -63,8 +63,8 @@ def test_ranks_that_work_in_silence_probably_repeat_one_job(workspace):
 
 
 def test_ranks_that_write_one_file_certainly_do(workspace):
-    _, findings = run(workspace, "no-parallelism", "planted", "heads.txt")
-    assert "all write heads.txt" in findings["no-parallelism"]["text"]
+    _, findings = run(workspace, "no-parallelism", "planted", "block.txt")
+    assert "all write block.txt" in findings["no-parallelism"]["text"]
     assert "probably" not in findings["no-parallelism"]["text"]
 
 

@@ -13,7 +13,9 @@ def seconds_in_calls(workspace, ranks_in_calls):
     result = workspace.gputrace("report", "--json", status=None)
     places = json.loads(result.stdout)["last_seen"] if result.returncode == 0 else []
     places = [
-        place for place in places if place["call"] not in (None, "MPI_Init", "MPI_Comm_split")
+        place
+        for place in places
+        if place["call"] not in (None, "MPI_Init", "MPI_Comm_split", "MPI_Comm_create_group")
     ]
     if sum(len(place["ranks"]) for place in places) < ranks_in_calls:
         return 0
@@ -75,3 +77,7 @@ def test_ranks_that_one_outside_mpi_could_release_are_not(workspace, case, waiti
     assert places(report) == [([0], None, []), waiting]
     assert report["wait_cycle"] == []
     assert "deadlock" not in summary
+
+
+def test_groups_with_the_same_size_and_ends_are_told_apart(workspace):
+    assert hang(workspace, 4, "like-groups")[0]["wait_cycle"] == [0, 2]

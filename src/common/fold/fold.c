@@ -168,11 +168,7 @@ static void fold_other_call(struct gt_fold *fold, const struct gt_event *event)
 
 static void fold_message(struct gt_fold *fold, const struct gt_event *event)
 {
-    struct gt_path_totals *row = &fold->sweep.totals.paths.items[event->path];
-    row->bytes_sent += event->details.sent;
-    row->bytes_received += event->details.received;
-    if (event->details.flags & GT_SENDS)
-        gt_traffic_add_message(&fold->traffic, &fold->sweep.totals, event);
+    gt_fold_count(fold, &fold->sweep.totals.paths.items[event->path], event);
 }
 
 static bool is_lead(const struct gt_fold *fold, const struct gt_event *event)

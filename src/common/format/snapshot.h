@@ -75,7 +75,7 @@ enum gt_role {
     GT_ROLE_ALL_TO_ALL, /* nobody leaves before all have entered */
     GT_ROLE_ONE_TO_ALL,
     GT_ROLE_ALL_TO_ONE,
-    GT_ROLE_SOME_TO_SOME, /* any other collective: scans, neighbours, communicator creation */
+    GT_ROLE_SOME_TO_SOME, /* any other collective: scans and neighbours */
     GT_ROLE_LAUNCH,
     GT_ROLE_SYNC_STREAM,
     GT_ROLE_SYNC_CONTEXT,
@@ -243,6 +243,7 @@ struct gt_process {
     uint64_t dropped_chunks;   /* because the disk was behind */
     uint64_t task;             /* a hash of its arguments and its first working folder */
     uint64_t run_key;          /* tells apart runs that got one name in different places, or 0 */
+    uint64_t sampling_was_stopped; /* because the program took the signal */
 };
 
 struct gt_thread_row {

@@ -104,6 +104,7 @@ static void give_way_to(void (*handler)(int signal))
         return;
     int saved_errno = errno;
     period_ns = 0;
+    gt_sampling_was_stopped = true;
     gt_drain_visit_threads(stop_timer_of, NULL);
     if (handler != SIG_DFL && handler != SIG_IGN && gt_process_speaks_for_job())
         gt_say("the program handles SIGURG itself, so sampling has stopped");

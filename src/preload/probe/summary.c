@@ -60,10 +60,7 @@ void gt_print_summary(const char *folder, bool is_wanted, bool await_ranks)
     char *const arguments[] = { reporter, "report", "--brief", mode, (char *)folder, NULL };
 
     /* The child is not the program's, so its handler must not hear of it. The process is ending. */
-    sigset_t child_signal;
-    sigemptyset(&child_signal);
-    sigaddset(&child_signal, SIGCHLD);
-    pthread_sigmask(SIG_BLOCK, &child_signal, NULL);
+    (void)signal(SIGCHLD, SIG_DFL);
     if (!(find_reporter(reporter) && spawn_and_wait(arguments)) && is_wanted)
         gt_say("could not run the reporter; for the summary, run: gputrace report %s", folder);
 }

@@ -32,7 +32,6 @@ static uint16_t next_index;
 static bool is_paused;      /* outside GPUTRACE_WINDOW */
 static bool follows_pause;  /* the next chunk does */
 static bool has_spare_core; /* without one, waking the fold thread only adds two context switches */
-static _Atomic bool main_has_ended;
 static _Atomic uint64_t reading_interval;
 
 static struct gt_reading last_reading;
@@ -366,8 +365,6 @@ bool gt_drain_add_thread(struct gt_thread *thread)
 
 void gt_drain_remove_thread(struct gt_thread *thread)
 {
-    if (thread->system_id == getpid())
-        main_has_ended = true;
     gt_modules_refresh();
     lock_drain();
     drain_all();
@@ -433,11 +430,6 @@ void gt_switch_window(bool is_on)
     follow_window(now_ns);
     unlock_drain();
     errno = saved_errno;
-}
-
-bool gt_main_thread_has_ended(void)
-{
-    return main_has_ended;
 }
 
 uint64_t gt_reading_interval(void)

@@ -30,7 +30,6 @@ void gt_drain_visit_threads(void (*visit)(struct gt_thread *thread, void *contex
 void gt_drain_lead(struct gt_thread *thread);
 /* The program starts or stops the timeline. It does nothing unless GPUTRACE_WINDOW is api. */
 void gt_switch_window(bool is_on);
-bool gt_main_thread_has_ended(void);
 
 /* The least time between two readings of the lead thread's CPU clock, in ticks. */
 uint64_t gt_reading_interval(void);

@@ -93,5 +93,6 @@ void gt_facts_describe(struct gt_snapshot *snapshot)
     process->cores_text = intern_cores();
     process->merged_paths = gt_merged_paths();
     process->lost_samples = gt_lost_samples();
+    process->sampling_was_stopped = gt_sampling_was_stopped;
     process->untraced_threads = gt_untraced_threads();
 }

@@ -19,7 +19,7 @@ void gt_facts_unlock(void);
 /* With the lock held: the device's row, added if need be, or NULL if memory has run out. */
 struct gt_device *gt_facts_device(struct gt_facts *locked, uint64_t ordinal);
 
-/* Notes what does not change: the host, the process, and the cores that it may use. */
+/* Notes what does not change: the host and the process. */
 void gt_facts_start(struct gt_process process);
 /* Copies the facts into the snapshot, with current counters and use of resources. */
 void gt_facts_describe(struct gt_snapshot *snapshot);

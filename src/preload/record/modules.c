@@ -80,16 +80,6 @@ static bool read_maps(gt_bytes *text)
     return gt_vec_add(text, 0);
 }
 
-/* By hand: from glibc 2.38 on, strtoull binds to a symbol that older systems lack. */
-static uintptr_t parse_hex(const char *text)
-{
-    static const char digits[] = "0123456789abcdef";
-    uintptr_t value = 0;
-    for (size_t left = strspn(text, digits); left > 0; left--)
-        value = 16 * value + (uintptr_t)(strchr(digits, *text++) - digits);
-    return value;
-}
-
 /* The path of the file that is mapped at address, to be freed, or NULL. */
 static char *file_mapped_at(uintptr_t address)
 {
@@ -99,8 +89,8 @@ static char *file_mapped_at(uintptr_t address)
     char *line = read_maps(&maps) ? strtok_r((char *)maps.items, "\n", &rest) : NULL;
     for (; line && !path; line = strtok_r(NULL, "\n", &rest)) {
         const char *name = strchr(line, '/');
-        if (name && address >= parse_hex(line) &&
-            address < parse_hex(line + strcspn(line, "-") + 1))
+        if (name && address >= strtoull(line, NULL, 16) &&
+            address < strtoull(line + strcspn(line, "-") + 1, NULL, 16))
             path = strdup(name);
     }
     gt_vec_release(&maps);
@@ -206,11 +196,17 @@ static int scan_modules(struct dl_phdr_info *info, size_t size, void *unused)
  * The program may reach a hook from its own dl_iterate_phdr callback, with the loader's lock held.
  * So that lock, which is recursive, comes before ours here too.
  */
-void gt_modules_refresh(void)
+static void scan_and_let_fork(void)
 {
-    pthread_rwlock_rdlock(&fork_lock);
     dl_iterate_phdr(scan_modules, NULL);
     pthread_rwlock_unlock(&fork_lock);
+}
+
+/* Never waits for a fork, whose handlers may be waiting for this thread, as OpenBLAS's do. */
+void gt_modules_refresh(void)
+{
+    if (pthread_rwlock_tryrdlock(&fork_lock) == 0)
+        scan_and_let_fork();
 }
 
 void gt_modules_begin_unload(void)
@@ -221,7 +217,8 @@ void gt_modules_begin_unload(void)
 
 void gt_modules_end_unload(void)
 {
-    gt_modules_refresh();
+    if (pthread_rwlock_rdlock(&fork_lock) == 0)
+        scan_and_let_fork();
     unloads_under_way--;
 }
 

@@ -75,13 +75,20 @@ static void checkpoint(uint32_t request, bool is_tick)
     gt_writer_set_totals(&encoded, request, is_final);
 }
 
+/* The kernel then withdraws this link. Reading it takes no descriptor from the program. */
+static bool main_thread_has_ended(void)
+{
+    char first;
+    return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT;
+}
+
 /* After pthread_exit in main, a process lives until its last thread ends. Ours must not count. */
 static void exit_if_only_helpers_remain(void)
 {
     enum {
         THREADS_FIELD = 20
     };
-    uint64_t threads = gt_main_thread_has_ended() ? gt_process_status(0, THREADS_FIELD) : 0;
+    uint64_t threads = main_thread_has_ended() ? gt_process_status(0, THREADS_FIELD) : 0;
     if (threads && threads <= HELPER_THREADS + 1)
         exit(0);
 }

@@ -10,7 +10,7 @@ struct gt_recorder_setup {
     const struct gt_timebase *timebase;
     const char *folder;
     const char *program;
-    struct gt_process process; /* rank, world_size, reason, origin_real_ns, and cpu_ns at load */
+    struct gt_process process; /* the fields that are known at load */
     struct gt_thread_hooks thread_hooks;
 };
 

@@ -12,6 +12,7 @@ enum field {
 };
 
 static _Atomic uint64_t lost_samples;
+_Atomic bool gt_sampling_was_stopped;
 
 static uintptr_t *word(struct gt_samples *samples, uint32_t position)
 {

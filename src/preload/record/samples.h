@@ -31,3 +31,4 @@ bool gt_samples_add(struct gt_samples *samples, const struct gt_sample *sample);
 bool gt_samples_take(struct gt_samples *samples, struct gt_event *event);
 
 uint64_t gt_lost_samples(void);
+extern _Atomic bool gt_sampling_was_stopped;

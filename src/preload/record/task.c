@@ -68,6 +68,11 @@ static bool is_output(const struct stat *status, off_t position)
     return changed_ns >= start_ns && (position > 0 || status->st_size == 0);
 }
 
+static bool is_lock_file(const char *name)
+{
+    return gt_same(name, "lock") || strstr(name, ".lock") || gt_ends_with(name, "_lock");
+}
+
 static bool read_name(int fd, char name[PATH_MAX])
 {
     char link[32];
@@ -75,7 +80,7 @@ static bool read_name(int fd, char name[PATH_MAX])
     ssize_t length = readlink(link, name, PATH_MAX - 1);
     name[length > 0 ? length : 0] = '\0';
     return length > 0 && !strstr(name, "/ompi.") && !strstr(name, "/pmix") &&
-           !strstr(name, "/prte.") && !strstr(name, "lock");
+           !strstr(name, "/prte.") && !is_lock_file(gt_base_name(name));
 }
 
 static void note_output(int fd, const struct stat *status, void *context)

@@ -1,4 +1,4 @@
-/* What the recorder keeps for each of the program's threads. Only the thread itself writes it. */
+/* What the recorder keeps for each of the program's threads. */
 #pragma once
 
 #include "preload/record/call_paths.h"
@@ -14,7 +14,6 @@
 struct gt_drained {
     uint64_t last_poll_end;
     uint64_t last_mark_ns;
-    uint64_t open_since_ns;
     uint32_t open_call;
     uint32_t mark;
 };
@@ -51,7 +50,7 @@ struct gt_thread {
     uint64_t paused_sample_ns;  /* until the next sample, while the timer is stopped; else 0 */
     int *errno_location;        /* saves a call into libc on every event */
     gt_bytes scratch;           /* for the MPI call in progress */
-    struct gt_map launch_paths; /* a CUDA call and a kernel to the path of the launch */
+    struct gt_map launch_paths; /* remembers for the CUDA probe; see work_paths.c */
 
     struct gt_drained drained;
     struct gt_marks marks;

@@ -118,9 +118,12 @@ bool gt_cuda_activity_start(struct gt_error *error)
         !gt_cupti_check(gt_cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer),
                         "take our buffers", error))
         return false;
-    for (size_t i = 0; i < GT_COUNT(kinds); i++)
-        if (!gt_cupti_check(gt_cupti.cuptiActivityEnable(kinds[i]), "record GPU work", error))
+    for (size_t i = 0; i < GT_COUNT(kinds); i++) {
+        if (!gt_cupti_check(gt_cupti.cuptiActivityEnable(kinds[i]), "record GPU work", error)) {
+            gt_cuda_activity_stop();
             return false;
+        }
+    }
     gt_recorder_on_tick(flush_on_tick);
     /* Registered after CUDA's own exit handler, so it runs before that. */
     return atexit(flush_at_exit) == 0 || gt_fail(error, "memory ran out");

@@ -5,6 +5,12 @@
 #include <errno.h>
 #include <pthread.h>
 
+/* The children of one call share no member. Without a parent, only members tell groups apart. */
+enum {
+    BOTH_ENDS = 2,
+    MANY_MEMBERS = 256,
+};
+
 struct gt_comm *gt_comm_world;
 int gt_own_world_rank;
 bool gt_mpi_has_threads;
@@ -55,22 +61,25 @@ int32_t gt_world_rank(struct gt_comm *comm, int peer)
     return stored - 2;
 }
 
-static uint64_t hash_group(gt_word group)
+/* Of members spaced evenly from the first to the last. */
+static uint64_t hash_group(gt_word group, int most_members)
 {
     int size = 1;
     gt_pmpi.Group_size(group, &size);
-    uint64_t ends =
-        gt_hash_pair((uint64_t)translate(group, 0), (uint64_t)translate(group, size - 1));
-    return gt_hash_pair(ends, (uint64_t)size);
+    int64_t gaps = size < most_members ? size - 1 : most_members - 1;
+    uint64_t hash = gt_hash_pair((uint64_t)translate(group, 0), (uint64_t)size);
+    for (int64_t i = 1; i <= gaps; i++)
+        hash = gt_hash_pair(hash, (uint64_t)translate(group, (int)(i * (size - 1) / gaps)));
+    return hash;
 }
 
 /* The same on both sides of an intercommunicator. */
-static uint64_t hash_members(gt_word handle, const struct gt_comm *comm)
+static uint64_t hash_members(gt_word handle, const struct gt_comm *comm, int most_members)
 {
-    uint64_t hash = hash_group(comm->peer_group);
+    uint64_t hash = hash_group(comm->peer_group, most_members);
     gt_word local = 0;
     if (comm->is_inter && gt_pmpi.Comm_group(handle, &local) == GT_MPI_SUCCESS) {
-        hash += hash_group(local);
+        hash += hash_group(local, most_members);
         gt_pmpi.Group_free(&local);
     }
     return hash;
@@ -180,7 +189,7 @@ struct gt_comm *gt_comm_find_slow(gt_word handle)
     struct gt_comm *comm = (struct gt_comm *)(uintptr_t)gt_map_get(&by_handle, handle);
     /* One that we did not see made: MPI_COMM_WORLD, MPI_COMM_SELF or a parent. */
     if (!comm && (comm = describe(handle)) != NULL) {
-        comm->identity = (uint32_t)hash_members(handle, comm);
+        comm->identity = (uint32_t)hash_members(handle, comm, BOTH_ENDS);
         put_in_table(handle, comm);
     }
     gt_mpi_unlock();
@@ -214,7 +223,7 @@ void gt_after_new_comm(struct gt_mpi_call *call)
     gt_word twin = procedure->request ? source : made;
     struct gt_comm *comm = describe(twin);
     if (comm) {
-        uint64_t members = hash_members(twin, comm);
+        uint64_t members = hash_members(twin, comm, parent ? BOTH_ENDS : MANY_MEMBERS);
         comm->identity =
             (uint32_t)(parent ? gt_hash_pair(origin, members) : count_members(members));
         comm->is_world = false;

@@ -79,8 +79,10 @@ static void remember(gt_word type)
 
 static int free_type(_Atomic(gt_function) *next, const char *symbol, void *type)
 {
+    int saved_errno = errno;
     if (!*next)
         *next = gt_mpi_find(symbol);
+    errno = saved_errno;
     if (type && gt_mpi_has_threads && gt_mpi_is_open && gt_is_recording())
         remember(gt_handle_at(type, 0));
     return *next ? ((int (*)(void *)) * next)(type) : GT_MPI_SUCCESS;

@@ -1,7 +1,7 @@
 /*
  * The code that reads arguments, once for each kind of procedure. A before function may replace
- * an argument. An after function fills in the call's event. It runs only if the call succeeded,
- * since after an error any argument may be junk.
+ * an argument. An after function fills in the call's event. Except for completions, it runs only if
+ * the call succeeded, since after an error any argument may be junk.
  */
 #pragma once
 
