@@ -4,6 +4,7 @@
 #include "common/base/cupti_search.h"
 #include "common/base/files.h"
 #include "common/base/options.h"
+#include "common/base/search_path.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -180,7 +181,11 @@ static void check_cupti(struct checkup *checkup)
 
 static void check_tools(struct checkup *checkup)
 {
-    if (dlopen("libunwind.so.8", RTLD_LAZY))
+    if (gt_search_path_is_relative())
+        missing(checkup, "libunwind",
+                "not used, so call paths come from a simpler unwinder; take the empty or relative "
+                "entry out of LD_LIBRARY_PATH");
+    else if (dlopen("libunwind.so.8", RTLD_LAZY))
         found(checkup, "libunwind", "libunwind.so.8");
     else
         missing(checkup, "libunwind",

@@ -93,7 +93,10 @@ static int export(int count, char **arguments)
     settings.request.skips_causes = !format->shows_findings;
     if (!gt_open_selection(&gt_export_command, operands, &settings.request, &run))
         return GT_EXIT_FAILED;
-    gt_tell_of_damage(&run);
+    /* Only the web page has a place of its own for the notes. */
+    GT_EACH (note, &run.notes)
+        if (note->is_damage || (!format->shows_findings && !note->is_minor))
+            gt_complain(note->text);
     const char *name = gt_text_of(run.ranks.items, run.ranks.items->data.process.run_text);
     const char *path = settings.path ? settings.path
                                      : gt_stringf("%s.%s", *name ? gt_base_name(name) : "run",

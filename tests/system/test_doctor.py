@@ -44,3 +44,9 @@ def test_each_missing_part_has_a_way_out(workspace):
     for name, words in ways_out.items():
         assert parts[name][0] == "--"
         assert words in parts[name][1]
+
+
+def test_a_stray_colon_keeps_libunwind_from_being_used(workspace):
+    mark, text = checkup(workspace, LD_LIBRARY_PATH="/usr/lib:")["libunwind"]
+    assert mark == "--"
+    assert "LD_LIBRARY_PATH" in text

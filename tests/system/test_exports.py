@@ -299,3 +299,20 @@ def test_a_capped_timeline_exports_its_beginning(workspace):
     assert "size cap" in workspace.gputrace("export", "-o", "out.json").stderr
     assert 1000 < len(Trace(workspace, "--to", 100).of("phase")) < 20000
     assert by_name(workspace.only_rank()["phases"], "calls").keys() == {20000}
+
+
+@pytest.mark.parametrize("obstacle", ["model.def", "model.def/kept", "model.otf2/kept"])
+def test_otf2_replaces_nothing_that_is_not_an_archives(workspace, exchange, obstacle):
+    export(workspace, "works.otf2")
+    kept = workspace.path / obstacle
+    kept.parent.mkdir(exist_ok=True)
+    kept.write_text("mine")
+    before = sorted(workspace.path.rglob("*"))
+    assert "another name" in workspace.gputrace("export", "-o", "model.otf2", status=1).stderr
+    assert (sorted(workspace.path.rglob("*")), kept.read_text()) == (before, "mine")
+
+
+def test_an_export_names_the_ranks_that_it_lacks(workspace, exchange):
+    for file in workspace.path.rglob("rank1*"):
+        file.unlink()
+    assert "No files from rank 1" in workspace.gputrace("export", "-o", "out.json").stderr

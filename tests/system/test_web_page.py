@@ -2,9 +2,11 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from browser import BAND, GUTTER, LANE, RANK_GAP, Browser
+from gpu_runs import KEPT
 from harness import GPUTRACE, SOURCE, Workspace, program
 from made_up import Rank, write_run
 from selenium.webdriver import Keys
@@ -281,6 +283,14 @@ def test_kernels_and_copies_of_a_real_gpu_are_on_their_stream(browser, workspace
 def test_a_killed_run_says_where_it_was(browser, workspace):
     browser.open(export(workspace, SOURCE / "tests/recorded/format-1/killed"))
     assert browser.table("#ranks")[0]["ended"].startswith("unfinished")
+    assert "in cuCtxSynchronize" in browser.texts("#stops li")[0]
+    assert "No findings" not in browser.texts("#findings")[0]
+    assert "\u221e" not in browser.texts("#cuda")[0]
+
+
+def test_page_migrations_have_a_table(browser, workspace):
+    browser.open(export(workspace, shutil.copytree(KEPT / "kinds", workspace.path / "run")))
+    assert {row["name"] for row in browser.table("#migrations")} == {"HtoD", "DtoH"}
 
 
 def test_many_ranks_are_a_heat_map_in_which_the_slow_one_shows(browser, workspace):

@@ -1,15 +1,13 @@
 /* What a reader must know before trusting the figures. The most serious comes first. */
 #include "report/analyse/stages.h"
 
-typedef GT_VEC(uint64_t) rank_numbers;
-
 static const uint64_t most_listed_ranks = 1 << 20;
 
 static void note_missing_ranks(struct gt_run *run)
 {
     if (run->ranks_traced == run->ranks_expected)
         return;
-    rank_numbers missing = { 0 };
+    gt_rank_numbers missing = { 0 };
     const struct gt_rank *next = run->ranks.items;
     bool can_list = !run->request->ranks.count && run->ranks_expected <= most_listed_ranks;
     for (uint64_t rank = 0; rank < run->ranks_expected && can_list; rank++) {
@@ -29,8 +27,7 @@ static void note_missing_ranks(struct gt_run *run)
     gt_vec_release(&missing);
 }
 
-/* Each of these describes a rank's trouble in words that suit any number of ranks, or gives NULL.
- */
+/* Each of these gives a rank's trouble in words that suit any number of ranks, or NULL. */
 
 static const char *unfinished(const struct gt_rank *rank)
 {
@@ -110,11 +107,7 @@ static const char *estimated_states(const struct gt_rank *rank)
 
 static const char *idle_lead_thread(const struct gt_rank *rank)
 {
-    uint64_t calls = 0;
-    for (size_t id = 0; id < rank->paths.count; id++)
-        if (gt_is_call(gt_path_of(rank, id)))
-            calls += rank->data.totals.paths.items[id].calls;
-    if (rank->data.totals.overall.lead_calls * 10 >= calls)
+    if (rank->data.totals.overall.lead_calls * 10 >= gt_call_count(rank))
         return NULL;
     return "the main thread, whose time is shown, made under a tenth of the calls";
 }
@@ -144,6 +137,8 @@ static const char *untraced_threads(const struct gt_rank *rank)
 static const char *lost_samples(const struct gt_rank *rank)
 {
     const struct gt_process *process = &rank->data.process;
+    if (process->sampling_was_stopped)
+        return "sampling stopped when the program set SIGURG, so functions lack later host time";
     return process->lost_samples * process->sample_period_ns > process->cpu_ns / 100
                ? "over 1% of the samples were lost; lower GPUTRACE_SAMPLE_HZ"
                : NULL;
@@ -157,7 +152,7 @@ static void note_trouble(struct gt_run *run, const char *(*describe)(const struc
     };
     struct group {
         const char *text;
-        rank_numbers ranks;
+        gt_rank_numbers ranks;
     } groups[MAX_GROUPS + 1] = { 0 };
     GT_EACH (rank, &run->ranks) {
         const char *text = describe(rank);
@@ -179,7 +174,7 @@ static void note_trouble(struct gt_run *run, const char *(*describe)(const struc
 /* One note for all ranks, with the time at which the first of them stopped. */
 static void note_stopped_timelines(struct gt_run *run, enum gt_timeline_end end, const char *cause)
 {
-    rank_numbers ranks = { 0 };
+    gt_rank_numbers ranks = { 0 };
     uint64_t stop_ns = UINT64_MAX;
     GT_EACH (rank, &run->ranks) {
         if (rank->data.process.timeline_end == end) {
@@ -220,17 +215,23 @@ static void note_missing_lines(struct gt_run *run)
                                            .is_minor = run->has_marks });
 }
 
-void gt_note_caveats(struct gt_run *run)
+void gt_note_losses(struct gt_run *run)
 {
     static const char *(*const troubles[])(const struct gt_rank *) = {
         unfinished,       untraced_gpu,        untraced_mpi, unfinished_kernel,
         lost_gpu_records, unlaunched_gpu_work, wrapped_ids,  untraced_migrations,
         estimated_states, idle_lead_thread,    full_tables,  untraced_threads,
-        lost_samples,     windowed_timeline,
+        lost_samples,
     };
     note_missing_ranks(run);
     for (size_t i = 0; i < GT_COUNT(troubles); i++)
         note_trouble(run, troubles[i]);
+}
+
+void gt_note_caveats(struct gt_run *run)
+{
+    gt_note_losses(run);
+    note_trouble(run, windowed_timeline);
     note_stopped_timelines(run, GT_TIMELINE_CAPPED, "at its size cap (GPUTRACE_MAX_SIZE)");
     note_stopped_timelines(run, GT_TIMELINE_DISK_FAILED, "for want of a place to write it");
     note_dropped_chunks(run);

@@ -4,14 +4,6 @@
 
 #include <string.h>
 
-const struct gt_device *gt_device_of(const struct gt_rank *rank, uint64_t ordinal)
-{
-    GT_EACH (device, &rank->data.devices)
-        if (device->ordinal == ordinal)
-            return device;
-    return NULL;
-}
-
 /* With several devices to a rank, the states are of them all together, and device times must do. */
 struct gt_device_load gt_device_load(const struct gt_run *run, const struct gt_rank *rank,
                                      const struct gt_device *device)

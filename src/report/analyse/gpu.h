@@ -9,10 +9,7 @@ static inline struct gt_kernel_shape gt_shape_in(const struct gt_work_totals *wo
                            work->shared_bytes);
 }
 
-/* NULL for an ordinal that the rank did not describe. */
-const struct gt_device *gt_device_of(const struct gt_rank *rank, uint64_t ordinal);
-/* The device time of the rank's own kernels and memsets there, and its copies that were not hidden.
- */
+/* The device time of a rank's own kernels and memsets, and of its copies that were not hidden. */
 struct gt_device_load {
     uint64_t compute_ns;
     uint64_t transfer_ns;

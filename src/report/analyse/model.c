@@ -98,3 +98,23 @@ double gt_busy_threads(const struct gt_rank *rank)
     uint64_t busy_ns = gt_excess(rank->data.process.cpu_ns, rank->idle_worker_ns);
     return (double)busy_ns / (double)gt_max(gt_wall_ns(rank), 1);
 }
+
+uint64_t gt_call_count(const struct gt_rank *rank)
+{
+    uint64_t calls = 0;
+    for (size_t id = 0; id < rank->paths.count; id++)
+        if (gt_is_call(gt_path_of(rank, id)))
+            calls += rank->data.totals.paths.items[id].calls;
+    return calls;
+}
+
+static int compare_rank(const void *wanted, const void *rank)
+{
+    return GT_COMPARE(*(const uint64_t *)wanted, ((const struct gt_rank *)rank)->data.process.rank);
+}
+
+const struct gt_rank *gt_rank_numbered(const struct gt_run *run, uint64_t number)
+{
+    return bsearch(&number, run->ranks.items, run->ranks.count, sizeof(struct gt_rank),
+                   compare_rank);
+}

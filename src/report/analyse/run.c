@@ -67,8 +67,10 @@ bool gt_run_open(struct gt_run *run, const struct gt_request *request, struct gt
     if (!gt_build_phases(run, error))
         return false;
     gt_sum_tables(run);
-    if (request->skips_causes)
+    if (request->skips_causes) {
+        gt_note_losses(run);
         return true;
+    }
     gt_rate_efficiency(run);
     gt_estimate_tracing_cost(run);
     gt_find_steps(run);

@@ -281,6 +281,12 @@ static inline bool gt_is_selected(const struct gt_run *run, const struct gt_rank
     return run->phases.items[rank->paths.items[path].phase].is_selected;
 }
 
+/* Neither --from, --to nor --phase narrows it. */
+static inline bool gt_sees_whole_run(const struct gt_run *run)
+{
+    return !run->is_window && !run->request->phase;
+}
+
 static inline uint64_t gt_wall_ns(const struct gt_rank *rank)
 {
     return rank->data.totals.overall.wall_ns;
@@ -300,3 +306,7 @@ uint64_t gt_finalize_entry(const struct gt_rank *rank);
 const struct gt_rank *gt_slowest_rank(const struct gt_run *run);
 /* How many threads were doing work, on average. */
 double gt_busy_threads(const struct gt_rank *rank);
+/* Its MPI and CUDA calls, on all threads. */
+uint64_t gt_call_count(const struct gt_rank *rank);
+/* NULL for a rank that is not traced or not selected. */
+const struct gt_rank *gt_rank_numbered(const struct gt_run *run, uint64_t number);

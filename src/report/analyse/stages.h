@@ -26,6 +26,8 @@ void gt_find_stops(struct gt_run *run);
 void gt_apply_rules(struct gt_run *run);
 /* Says what was dropped, estimated or not seen. */
 void gt_note_caveats(struct gt_run *run);
+/* The part of that which also bears on a bare timeline. */
+void gt_note_losses(struct gt_run *run);
 
 void gt_add_note(struct gt_run *run, struct gt_note note);
 /* One path's own time, without its children's. */

@@ -3,7 +3,6 @@
 #include "report/analyse/blame/blame.h"
 #include "report/analyse/findings/rule.h"
 #include "report/analyse/gpu.h"
-#include "report/export/json.h"
 #include "report/export/overview.h"
 
 #include <string.h>
@@ -42,7 +41,7 @@ static void print_if_busy(struct gt_screen *screen, const struct gt_run *run)
         queued_ns += gt_queued_ns(rank);
     queued_ns /= run->ranks.count;
     if (queued_ns > gt_time_at_stake(run) / 10 && gt_stands_out(run, queued_ns) &&
-        !run->is_window && !run->request->phase && !gt_finding_named(run, "cores-shared"))
+        gt_sees_whole_run(run) && !gt_finding_named(run, "cores-shared"))
         gt_line(screen, "  The machine was busy: a rank went without a core for %s on average.",
                 gt_duration(queued_ns));
 }
@@ -112,41 +111,4 @@ void gt_qualify_efficiency(struct gt_screen *screen, const struct gt_run *run)
         gt_line(screen,
                 "  That counts repeated work as useful; if it is repeated, %.0f%% is nearer.",
                 100 * run->efficiency.parallel / (double)run->ranks.count);
-}
-
-void gt_put_ranks(struct gt_json *json, const char *key, const gt_rank_numbers *ranks)
-{
-    gt_json_open(json, key, '[', true);
-    GT_EACH (rank, ranks)
-        gt_json_integer(json, NULL, *rank);
-    gt_json_close(json, ']');
-}
-
-static void put_finding(struct gt_json *json, const struct gt_run *run,
-                        const struct gt_finding *finding)
-{
-    gt_json_open(json, NULL, '{', false);
-    gt_json_text(json, "id", finding->id);
-    gt_json_seconds(json, "cost_s", finding->cost_ns);
-    if (finding->expected_ns)
-        gt_json_seconds(json, "expected_s", finding->expected_ns);
-    else
-        gt_json_text(json, "expected_s", NULL);
-    gt_json_boolean(json, "note", finding->is_note);
-    gt_put_ranks(json, "ranks", &finding->ranks);
-    gt_json_text(json, "where", finding->where);
-    gt_json_text(json, "function", finding->function);
-    gt_json_phase_path(json, "phase", run->phases.items, finding->phase);
-    gt_json_text(json, "text", finding->text);
-    gt_json_text(json, "advice", finding->advice);
-    gt_json_close(json, '}');
-}
-
-void gt_put_findings(struct gt_json *json, const struct gt_run *run)
-{
-    gt_json_text(json, "ncu_command", run->findings.count ? NULL : gt_ncu_command(run));
-    gt_json_open(json, "findings", '[', false);
-    GT_EACH (finding, &run->findings)
-        put_finding(json, run, finding);
-    gt_json_close(json, ']');
 }

@@ -10,4 +10,3 @@ void gt_print_findings(struct gt_screen *screen, const struct gt_run *run);
 /* Warns that the efficiency just printed means nothing, if the ranks repeat one job. */
 void gt_qualify_efficiency(struct gt_screen *screen, const struct gt_run *run);
 void gt_put_findings(struct gt_json *json, const struct gt_run *run);
-void gt_put_ranks(struct gt_json *json, const char *key, const gt_rank_numbers *ranks);

@@ -1,5 +1,5 @@
-#include "report/analyse/findings/rule.h"
 #include "report/analyse/gpu.h"
+#include "report/analyse/places.h"
 #include "report/export/gpu.h"
 
 #include <inttypes.h>

@@ -85,9 +85,9 @@ static void print_memory(struct gt_screen *screen, const struct gt_run *run)
                                    gt_counted(row->managed_buffers, "managed buffer")));
 }
 
-static void print_setting(struct gt_screen *screen, const struct gt_run *run)
+static void print_setting(struct gt_screen *screen, const struct gt_run *run,
+                          const struct gt_rank *rank)
 {
-    const struct gt_rank *rank = run->ranks.items;
     const struct gt_cuda *cuda = &rank->data.cuda;
     struct gt_remark_totals jit = sum_over_ranks(run, GT_REMARK_JIT);
     if (cuda->mpi_support)
@@ -107,14 +107,23 @@ static void print_setting(struct gt_screen *screen, const struct gt_run *run)
                        gt_grouped(rank->data.visible_devices.count)));
 }
 
+static const struct gt_rank *first_with_gpu(const struct gt_run *run)
+{
+    GT_EACH (rank, &run->ranks)
+        if (rank->data.visible_devices.count)
+            return rank;
+    return NULL;
+}
+
 void gt_print_gpu_details(struct gt_screen *screen, const struct gt_run *run)
 {
     print_shapes(screen, &run->tables[GT_TABLE_KERNELS]);
-    if (!run->ranks.items[0].data.visible_devices.count)
+    const struct gt_rank *rank = first_with_gpu(run);
+    if (!rank)
         return;
     gt_print_heading(screen, "CUDA",
                      run->ranks.count > 1 ? "amounts are summed over ranks"
                                           : "memory, code and devices");
     print_memory(screen, run);
-    print_setting(screen, run);
+    print_setting(screen, run, rank);
 }

@@ -14,12 +14,17 @@ enum {
     MAX_HOT_SPOTS = 200,
 };
 
-void gt_json_times(struct gt_json *json, const struct gt_times *times)
+void gt_json_state_times(struct gt_json *json, const struct gt_times *times)
 {
     gt_json_open(json, "time_s", '{', true);
     for (int state = 0; state < GT_STATE_COUNT; state++)
         gt_json_seconds(json, gt_states[state].key, times->state_ns[state]);
     gt_json_close(json, '}');
+}
+
+void gt_json_times(struct gt_json *json, const struct gt_times *times)
+{
+    gt_json_state_times(json, times);
     gt_json_seconds(json, "wait_s", times->wait_ns);
     gt_json_seconds(json, "host_blocked_s", times->blocked_ns);
 }

@@ -11,7 +11,10 @@ void gt_print_json(FILE *stream, const struct gt_run *run);
 void gt_json_phase_path(struct gt_json *json, const char *key, const struct gt_phase *phases,
                         uint32_t phase);
 
-/* Parts that the web page shares. The first is the members that do not grow with the ranks. */
+/* The member "time_s". */
+void gt_json_state_times(struct gt_json *json, const struct gt_times *times);
+
+/* Parts that the web page shares. The first is all but the ranks, their clocks and messages. */
 void gt_json_run_figures(struct gt_json *json, const struct gt_run *run);
 void gt_json_times(struct gt_json *json, const struct gt_times *times);
 void gt_json_tables(struct gt_json *json, const gt_rows tables[GT_TABLE_COUNT]);

@@ -60,12 +60,16 @@ static int is_made(const struct dirent *entry)
 /* A writer that makes a folder has checked that the one in its way may go. */
 static bool move_one(const struct job *job, const char *from, const char *to)
 {
+    const char *replaced = gt_stringf("%s/replaced", job->output.scratch);
     if (rename(from, to) == 0)
         return true;
-    if ((errno == ENOTEMPTY || errno == EEXIST) &&
-        rename(to, gt_stringf("%s/replaced", job->output.scratch)) == 0 && rename(from, to) == 0)
+    if ((errno != ENOTEMPTY && errno != EEXIST) || rename(to, replaced) != 0)
+        return complain_of(to, strerror(errno));
+    if (rename(from, to) == 0)
         return true;
-    return complain_of(to, strerror(errno));
+    complain_of(to, strerror(errno));
+    (void)rename(replaced, to);
+    return false;
 }
 
 static bool move_into_place(const struct job *job, const char *drafts, const char *folder)

@@ -19,7 +19,7 @@ struct glyph {
     bool is_printable;
 };
 
-static bool reorders_text(wchar_t code)
+bool gt_reorders_text(wchar_t code)
 {
     return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
@@ -31,7 +31,7 @@ static struct glyph glyph_at(const char *text)
     size_t bytes = mbrtowc(&code, text, strnlen(text, MB_CUR_MAX), &state);
     if (bytes == 0 || bytes > MB_CUR_MAX)
         return (struct glyph){ 1, 1, false };
-    int columns = reorders_text(code) ? -1 : wcwidth(code);
+    int columns = gt_reorders_text(code) ? -1 : wcwidth(code);
     return (struct glyph){ bytes, columns < 0 ? 1 : (size_t)columns, columns >= 0 };
 }
 

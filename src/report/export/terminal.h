@@ -35,6 +35,8 @@ void gt_paragraph(struct gt_screen *screen, enum gt_style style, const char *pre
 /* Writes "gputrace: text" on standard error. */
 void gt_complain(const char *text);
 
+/* Whether a character would break a line or turn the text after it round. */
+bool gt_reorders_text(wchar_t code);
 /* The columns that text takes up. */
 size_t gt_width(const char *text);
 /* Cuts text to at most width columns, marking the cut. */

@@ -10,7 +10,7 @@ uint64_t gt_queued_ns(const struct gt_rank *rank);
 /* How long a rank may have waited only because it, or a partner, had no core. */
 uint64_t gt_forced_wait_ns(const struct gt_run *run);
 /* Where and why a rank was most often seen asleep, or NULL. */
-const struct gt_sleep_row *gt_usual_sleep(const struct gt_rank *rank);
+const struct gt_sleep_row *gt_usual_sleep(const struct gt_run *run, const struct gt_rank *rank);
 
 /* What a rank would need for these times with a core of its own and nobody to wait for. */
 uint64_t gt_work_ns(const struct gt_rank *rank, const struct gt_times *times);
@@ -22,8 +22,6 @@ const struct gt_times *gt_times_in(const struct gt_rank *rank, uint32_t phase);
 uint64_t gt_sampling_error(const struct gt_rank *rank, const struct gt_times *one,
                            const struct gt_times *other);
 bool gt_is_within(const struct gt_run *run, uint32_t phase, uint32_t outer);
-/* NULL for a rank that is not traced or not selected. */
-const struct gt_rank *gt_rank_numbered(const struct gt_run *run, uint64_t number);
 
 /* Makes them ascend, without repeats. */
 void gt_sort_ranks(gt_rank_numbers *ranks);

@@ -67,7 +67,7 @@ static void add_waits_of(struct tracer *tracer, const struct gt_rank *rank)
     GT_VEC(uint64_t) left = { 0 };
     gt_vec_resize(&left, rank->paths.count);
     for (size_t path = 0; path < left.count; path++)
-        if (run->phases.items[rank->paths.items[path].phase].is_selected)
+        if (gt_is_selected(run, rank, path))
             left.items[path] = gt_finished_wait_ns(rank, path);
     GT_EACH (delay, &rank->delays) {
         uint64_t ns = gt_min(delay->ns, left.items[delay->path]);

@@ -3,20 +3,17 @@
 #include "report/analyse/blame/blame.h"
 #include "report/analyse/blame/wait_graph.h"
 #include "report/analyse/clocks.h"
-#include "report/analyse/findings/rule.h"
+#include "report/analyse/places.h"
 
 #include <inttypes.h>
 
-/* Another thread that calls MPI may yet send what is awaited. */
+/* Another thread that makes calls may yet send what is awaited. */
 static bool lead_makes_all_calls(const struct gt_rank *rank)
 {
-    uint64_t calls = 0;
-    GT_EACH (row, &rank->tables[GT_TABLE_MPI])
-        calls += row->calls;
     GT_EACH (row, &rank->data.awaited)
         if (row->thread != rank->data.totals.overall.lead_thread)
             return false;
-    return rank->data.totals.overall.lead_calls >= calls;
+    return rank->data.totals.overall.lead_calls >= gt_call_count(rank);
 }
 
 /* Ranks save their totals at different moments, so only a wait that spans all of them counts. */
@@ -45,11 +42,14 @@ static const struct gt_rank *holder(const struct gt_run *run, const struct gt_pa
     return first;
 }
 
+/* The passes alternate, so that a chain of ranks is freed at once whichever way it runs. */
 static void release_the_free(const struct gt_wait_graph *graph, bool *is_stuck)
 {
-    for (bool has_changed = true; has_changed;) {
+    size_t count = graph->run->ranks.count;
+    for (bool has_changed = true, ascends = true; has_changed; ascends = !ascends) {
         has_changed = false;
-        for (size_t rank = 0; rank < graph->run->ranks.count; rank++) {
+        for (size_t step = 0; step < count; step++) {
+            size_t rank = ascends ? step : count - 1 - step;
             if (is_stuck[rank] && !holder(graph->run, gt_partners_of(graph, rank), is_stuck)) {
                 is_stuck[rank] = false;
                 has_changed = true;

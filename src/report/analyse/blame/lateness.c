@@ -3,7 +3,7 @@
  * fallen behind long before. So their work is compared, phase by phase.
  */
 #include "report/analyse/blame/blame.h"
-#include "report/analyse/findings/rule.h"
+#include "report/analyse/places.h"
 
 #include <inttypes.h>
 
@@ -185,7 +185,7 @@ uint32_t gt_main_phase(const struct gt_run *run, const struct gt_rank *rank)
 static const char *in_phase(const struct gt_run *run, const struct gt_wait_cause *cause)
 {
     const struct gt_rank *late = &run->ranks.items[cause->culprit];
-    const struct gt_sleep_row *sleep = cause->is_asleep ? gt_usual_sleep(late) : NULL;
+    const struct gt_sleep_row *sleep = cause->is_asleep ? gt_usual_sleep(run, late) : NULL;
     uint32_t phase =
         cause->phase || !sleep ? cause->phase : gt_phase_around(run, late, sleep->path);
     const char *words = phase ? gt_stringf(" in %s", gt_phase_name(run, phase)) : "";

@@ -2,7 +2,7 @@
 #include "common/base/hash.h"
 #include "report/analyse/blame/blame.h"
 #include "report/analyse/blame/wait_graph.h"
-#include "report/analyse/findings/rule.h"
+#include "report/analyse/places.h"
 #include "report/analyse/stages.h"
 
 /* Outside a call, only the marked phase is known. The last slice may not have one yet. */

@@ -66,7 +66,7 @@ void gt_suspects_open(struct gt_suspects *suspects, const struct gt_run *run)
         }
         uint64_t entry = gt_finalize_entry(rank) ? gt_finalize_entry(rank) : gt_wall_ns(rank);
         entry = gt_run_time(run, rank, rank->window_from_ns + entry);
-        if (entry >= last_entry) {
+        if (entry >= last_entry && (gt_finalize_entry(rank) || !rank->data.process.complete)) {
             last_entry = entry;
             suspects->last_to_finish = gt_index_of(run, rank);
         }

@@ -5,6 +5,8 @@
 #include "report/analyse/blame/blame.h"
 
 static const uint64_t anyone = UINT64_MAX;
+/* Each rank in a wildcard receive has a list of all the others. */
+static const size_t most_ranks_for_wildcards = 2048;
 
 const struct gt_thread_row *gt_open_call(const struct gt_rank *rank)
 {
@@ -58,6 +60,10 @@ static void add_message_partners(const struct gt_wait_graph *graph, const struct
             partners->is_under_way = true;
         else
             gt_vec_add(&partners->ranks, number);
+        return;
+    }
+    if (run->ranks.count > most_ranks_for_wildcards) {
+        partners->is_partial = true;
         return;
     }
     partners->is_partial |= run->ranks.count < run->ranks_expected || !belongs_to(rank, row->group);

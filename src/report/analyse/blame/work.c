@@ -3,9 +3,20 @@
 
 #include <math.h>
 
+/* Time that a hypervisor takes looks like sleep, except that no tick finds the thread asleep. */
+static bool may_be_stolen(const struct gt_rank *rank)
+{
+    const struct gt_usage *usage = &rank->data.usage;
+    return usage->running_ns && !rank->data.sleeps.count &&
+           gt_max(usage->read_bytes, usage->written_bytes) < GT_MIB &&
+           usage->asleep_ns < gt_max(250 * GT_MILLISECOND, usage->running_ns / 10);
+}
+
 uint64_t gt_asleep_ns(const struct gt_rank *rank)
 {
     const struct gt_usage *usage = &rank->data.usage;
+    if (may_be_stolen(rank))
+        return 0;
     return gt_min(rank->times.blocked_ns, usage->running_ns ? usage->asleep_ns : UINT64_MAX);
 }
 
@@ -25,11 +36,11 @@ uint64_t gt_forced_wait_ns(const struct gt_run *run)
     return sum_ns / run->ranks.count + most_ns;
 }
 
-const struct gt_sleep_row *gt_usual_sleep(const struct gt_rank *rank)
+const struct gt_sleep_row *gt_usual_sleep(const struct gt_run *run, const struct gt_rank *rank)
 {
     const struct gt_sleep_row *usual = NULL;
     GT_EACH (sleep, &rank->data.sleeps)
-        if (!usual || sleep->count > usual->count)
+        if (gt_is_selected(run, rank, sleep->path) && (!usual || sleep->count > usual->count))
             usual = sleep;
     return usual;
 }
@@ -84,17 +95,6 @@ bool gt_is_within(const struct gt_run *run, uint32_t phase, uint32_t outer)
     while (phase > outer)
         phase = run->phases.items[phase].parent;
     return phase == outer;
-}
-
-static int compare_rank(const void *wanted, const void *rank)
-{
-    return GT_COMPARE(*(const uint64_t *)wanted, ((const struct gt_rank *)rank)->data.process.rank);
-}
-
-const struct gt_rank *gt_rank_numbered(const struct gt_run *run, uint64_t number)
-{
-    return bsearch(&number, run->ranks.items, run->ranks.count, sizeof(struct gt_rank),
-                   compare_rank);
 }
 
 static int ascending(const void *left, const void *right)

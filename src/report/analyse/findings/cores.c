@@ -118,19 +118,33 @@ static void describe(struct gt_finding *finding, const struct crowd *crowd, size
     gt_vec_release(&numbers);
 }
 
+/* For each rank, the index of the next one on its node, or else the number of ranks. */
+static size_t *chain_nodes(const struct gt_run *run)
+{
+    size_t *next = gt_allocate(run->ranks.count * sizeof *next);
+    struct gt_map heads = { 0 };
+    for (size_t index = run->ranks.count; index-- > 0;) {
+        uint64_t clock = run->ranks.items[index].clock;
+        next[index] = gt_map_get(&heads, clock) ? gt_map_get(&heads, clock) : run->ranks.count;
+        gt_map_set(&heads, clock, index);
+    }
+    gt_map_release(&heads);
+    return next;
+}
+
 static struct crowd gather_crowd(const struct gt_run *run, const struct gt_rank *first,
-                                 bool *is_placed)
+                                 const size_t *next_on_node, bool *is_placed)
 {
     struct crowd crowd = { .cores = cores_of(first) };
-    for (const struct gt_rank *rank = first; rank < run->ranks.items + run->ranks.count; rank++) {
-        if (is_placed[gt_index_of(run, rank)] || rank->clock != first->clock ||
-            !rank->data.usage.running_ns)
+    for (size_t at = gt_index_of(run, first); at < run->ranks.count; at = next_on_node[at]) {
+        const struct gt_rank *rank = &run->ranks.items[at];
+        if (is_placed[at] || !rank->data.usage.running_ns)
             continue;
         cpu_set_t cores = cores_of(rank);
         cpu_set_t shared;
         CPU_AND(&shared, &cores, &crowd.cores);
         if (CPU_COUNT(&shared)) {
-            is_placed[gt_index_of(run, rank)] = true;
+            is_placed[at] = true;
             join(&crowd, rank, &cores);
         }
     }
@@ -142,11 +156,12 @@ void gt_find_cores_shared(struct gt_run *run)
     struct gt_finding finding = { 0 };
     struct crowd worst = { 0 };
     size_t crowds = 0;
+    size_t *next_on_node = chain_nodes(run);
     bool *is_placed = gt_allocate(run->ranks.count);
     GT_EACH (first, &run->ranks) {
         if (is_placed[gt_index_of(run, first)] || !first->data.usage.running_ns)
             continue;
-        struct crowd crowd = gather_crowd(run, first, is_placed);
+        struct crowd crowd = gather_crowd(run, first, next_on_node, is_placed);
         if (is_overcrowded(&crowd))
             GT_EACH (rank, &crowd.ranks)
                 claim_rank(run, &finding, &crowd, *rank);
@@ -156,6 +171,7 @@ void gt_find_cores_shared(struct gt_run *run)
             gt_vec_release(&crowd.ranks);
     }
     free(is_placed);
+    free(next_on_node);
     if (crowds && gt_stands_out(run, gt_claimed(run, &finding))) {
         describe(&finding, &worst, crowds);
         gt_add_finding(run, &finding);

@@ -1,20 +1,14 @@
-/* How ranks and GPUs are paired: shared, idle, never used, or failing. */
+/* How ranks and GPUs are paired: shared or idle. */
 #include "report/analyse/findings/rules.h"
 #include "report/analyse/gpu.h"
 
 #include "common/base/hash.h"
 
-#include <inttypes.h>
-
-enum {
-    MAX_ERRORS = 3
-};
-
 /* The ranks that ran kernels on one GPU. */
 struct tenancy {
     uint64_t ranks;
     uint64_t compute_ns;
-    uint64_t span_ns; /* the longest from a rank's first kernel to its last */
+    uint64_t span_ns; /* the longest over which a rank's kernels ran */
 };
 
 struct node {
@@ -88,6 +82,12 @@ static void release_census(struct census *census)
     gt_map_release(&census->node_numbers);
 }
 
+/* Otherwise a GPU may be in use out of sight. */
+static bool sees_all_ranks(const struct gt_run *run)
+{
+    return gt_sees_whole_run(run) && run->ranks.count == run->ranks_expected;
+}
+
 static uint64_t unused_gpus(const struct node *node)
 {
     return gt_excess(gt_max(node->visible, node->given), node->used);
@@ -150,7 +150,7 @@ void gt_find_gpu_shared(struct gt_run *run)
         }
     }
     if (crowded) {
-        uint64_t unused = unused_gpus(node_of(&census, crowded));
+        uint64_t unused = sees_all_ranks(run) ? unused_gpus(node_of(&census, crowded)) : 0;
         finding.text = gt_stringf(
             "%s take turns on one GPU%s.", gt_counted(most, "rank"),
             unused ? gt_stringf(", with %s of their node unused", gt_counted(unused, "GPU")) : "");
@@ -160,11 +160,6 @@ void gt_find_gpu_shared(struct gt_run *run)
         gt_add_finding(run, &finding);
     }
     release_census(&census);
-}
-
-static bool sees_whole_run(const struct gt_run *run)
-{
-    return !run->is_window && !run->request->phase;
 }
 
 void gt_find_gpu_idle(struct gt_run *run)
@@ -179,7 +174,7 @@ void gt_find_gpu_idle(struct gt_run *run)
         used += node->used;
         lacks_ranks |= unused_gpus(node) && node->ranks < node->used + unused_gpus(node);
     }
-    if (used && unused && sees_whole_run(run) && run->ranks.count == run->ranks_expected) {
+    if (used && unused && sees_all_ranks(run)) {
         GT_EACH (rank, &run->ranks)
             if (unused_gpus(node_of(&census, rank)))
                 gt_accuse(&finding, rank);
@@ -190,98 +185,4 @@ void gt_find_gpu_idle(struct gt_run *run)
         gt_add_finding(run, &finding);
     }
     release_census(&census);
-}
-
-static const char *why_unused(const struct gt_run *run, const struct gt_rank *rank,
-                              const char **advice)
-{
-    const struct gt_cuda *cuda = &rank->data.cuda;
-    gt_cuda_errors errors = gt_find_cuda_errors(run, rank);
-    struct gt_cuda_error first = errors.count ? errors.items[0] : (struct gt_cuda_error){ 0 };
-    gt_vec_release(&errors);
-    *advice = first.count ? first.advice
-                          : "Run it where a GPU is visible; `gputrace doctor` shows what is.";
-    if (first.count)
-        return gt_stringf("%s failed with %s", gt_text_of(rank, gt_path_of(rank, first.path)->name),
-                          first.name);
-    if (cuda->no_gpu_text && !rank->data.visible_devices.count)
-        return gt_text_of(rank, cuda->no_gpu_text);
-    if (cuda->driver_version && !rank->data.visible_devices.count)
-        return "it got no GPU from CUDA";
-    *advice =
-        "Check the program's own switch for the GPU, and that its offload runtime is installed.";
-    return cuda->driver_version ? "it opened the GPU and computed on the host"
-                                : "it never started CUDA";
-}
-
-static bool has_fallen_back(const struct gt_rank *rank)
-{
-    return rank->data.device_code.count && !rank->data.process.gpu_problem_text &&
-           !rank->tables[GT_TABLE_KERNELS].count;
-}
-
-void gt_find_gpu_unused(struct gt_run *run)
-{
-    struct gt_finding finding = { 0 };
-    const struct gt_rank *first = NULL;
-    /* Beside ranks that use a GPU, one that never asked for one is a master or a writer. */
-    bool others_use_gpus = run->tables[GT_TABLE_KERNELS].count > 0;
-    GT_EACH (rank, &run->ranks) {
-        if (!sees_whole_run(run) || !has_fallen_back(rank) ||
-            (others_use_gpus && !rank->data.cuda.no_gpu_text &&
-             (!rank->data.cuda.driver_version || rank->data.visible_devices.count)))
-            continue;
-        first = first ? first : rank;
-        gt_accuse(&finding, rank);
-        for (size_t id = 0; id < rank->paths.count; id++)
-            if (gt_path_of(rank, id)->state == GT_HOST_COMPUTE)
-                gt_claim(run, &finding, rank, id, UINT64_MAX);
-    }
-    if (!first)
-        return;
-    finding.cost_ns = gt_max(gt_claimed(run, &finding), 1);
-    finding.text = gt_stringf("%s holds device code, but %s ran no kernel: %s.",
-                              gt_text_of(first, first->data.device_code.items[0].file_text),
-                              gt_accused(run, &finding), why_unused(run, first, &finding.advice));
-    gt_add_finding(run, &finding);
-}
-
-/* One finding for each of the first few codes, placed where the lowest rank first got it. */
-void gt_find_cuda_error(struct gt_run *run)
-{
-    struct {
-        struct gt_finding finding;
-        struct gt_cuda_error error;
-        const struct gt_rank *rank;
-    } kinds[MAX_ERRORS] = { 0 };
-    GT_EACH (rank, &run->ranks) {
-        gt_cuda_errors errors = gt_find_cuda_errors(run, rank);
-        GT_EACH (error, &errors) {
-            size_t i = 0;
-            while (i < MAX_ERRORS && kinds[i].rank && kinds[i].error.code != error->code)
-                i++;
-            if (i == MAX_ERRORS)
-                continue;
-            kinds[i].error.count += error->count;
-            if (!kinds[i].rank) {
-                kinds[i].rank = rank;
-                kinds[i].error = *error;
-            }
-            gt_accuse(&kinds[i].finding, rank);
-        }
-        gt_vec_release(&errors);
-    }
-    for (size_t i = 0; i < MAX_ERRORS && kinds[i].rank; i++) {
-        struct gt_finding *finding = &kinds[i].finding;
-        const struct gt_cuda_error *error = &kinds[i].error;
-        const struct gt_rank *rank = kinds[i].rank;
-        gt_place_finding(run, finding, rank, error->path);
-        finding->is_note = true;
-        finding->text = gt_stringf(
-            "CUDA returned error %" PRIu64 " (%s) %s, first from %s%s.", error->code, error->name,
-            error->count == 1 ? "once" : gt_counted(error->count, "time"),
-            gt_text_of(rank, gt_path_of(rank, error->path)->name), gt_at(run, rank, error->path));
-        finding->advice = error->advice;
-        gt_add_finding(run, finding);
-    }
 }

@@ -23,9 +23,9 @@ static const struct {
 };
 
 /* A thread that sleeps while its workers compute loses nothing. */
-static uint64_t idle_ns(const struct gt_rank *rank)
+static uint64_t idle_ns(const struct gt_run *run, const struct gt_rank *rank)
 {
-    const struct gt_sleep_row *sleep = gt_usual_sleep(rank);
+    const struct gt_sleep_row *sleep = gt_usual_sleep(run, rank);
     const struct gt_usage *usage = &rank->data.usage;
     uint64_t workers_ns = usage->workers_running_ns + usage->workers_queued_ns;
     if (sleep && sleep->cause != GT_SLEEP_THREAD && sleep->cause != GT_SLEEP_OTHER)
@@ -58,7 +58,7 @@ static void describe_sleep(const struct gt_run *run, struct gt_finding *finding,
                            const struct gt_rank *rank)
 {
     const struct gt_usage *usage = &rank->data.usage;
-    const struct gt_sleep_row *seen = gt_usual_sleep(rank);
+    const struct gt_sleep_row *seen = gt_usual_sleep(run, rank);
     enum gt_sleep cause = seen && seen->cause ? (enum gt_sleep)seen->cause : guess_sleep(usage);
     const struct gt_blame *costliest = gt_place_at_costliest(run, finding);
     if (seen)
@@ -83,9 +83,9 @@ void gt_find_host_blocked(struct gt_run *run)
     const struct gt_rank *idlest = run->ranks.items;
     uint64_t most_ns = 0;
     GT_EACH (rank, &run->ranks) {
-        uint64_t ns = sleeps_in_serial_section(run, rank) ? 0 : idle_ns(rank);
+        uint64_t ns = sleeps_in_serial_section(run, rank) ? 0 : idle_ns(run, rank);
         /* Up to this much may be a hypervisor's doing. */
-        if (ns <= rank->data.usage.running_ns / 50)
+        if (ns <= gt_min(rank->data.usage.running_ns, gt_times_total(&rank->times)) / 50)
             continue;
         double share = (double)ns / (double)rank->times.blocked_ns;
         for (size_t path = 0; path < rank->paths.count; path++)
@@ -108,7 +108,7 @@ static uint64_t unoptimised_ns(const struct gt_run *run, const struct gt_rank *r
     const struct gt_path_result *result = &rank->paths.items[path];
     const struct gt_path *frame = gt_path_of(rank, path);
     if (!result->place.is_unoptimised || frame->kind != GT_PATH_FRAME ||
-        !run->phases.items[result->phase].is_selected)
+        !gt_is_selected(run, rank, path))
         return 0;
     uint64_t ns = gt_max(result->sampled_ns, rank->data.totals.paths.items[path].worker_samples *
                                                  rank->data.process.sample_period_ns);

@@ -83,11 +83,11 @@ static const char *hottest_lines(const struct gt_run *run, const struct gt_findi
             &run->ranks.items[blame->rank].paths.items[blame->path].place;
         gt_map_set(&blamed, gt_hash_pair((uintptr_t)place->function, place->line), true);
     }
+    uint64_t least_ns = gt_claimed(run, finding) / 20;
     const char *lines = "";
     size_t count = 0;
     GT_EACH (spot, &run->hot_spots)
-        if (count < HOTTEST_LINES && spot->file &&
-            spot->lead_ns / run->ranks.count >= gt_claimed(run, finding) / 20 &&
+        if (count < HOTTEST_LINES && spot->file && spot->lead_ns / run->ranks.count >= least_ns &&
             gt_map_get(&blamed, gt_hash_pair((uintptr_t)spot->function, spot->line)))
             lines = gt_stringf("%s%s %s:%" PRIu64, lines, count++ ? "," : ", most of all at",
                                gt_base_name(spot->file), spot->line);

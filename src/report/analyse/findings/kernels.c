@@ -122,7 +122,7 @@ static struct launches claim_short_launches(struct gt_run *run, struct gt_findin
         size_t call = gt_path_of(rank, id)->parent;
         const struct gt_path_totals *row = row_of(rank, id);
         if (gt_path_of(rank, id)->kind != GT_PATH_KERNEL || !row->calls ||
-            row->calls > row_of(rank, call)->calls ||
+            !gt_is_selected(run, rank, id) || row->calls > row_of(rank, call)->calls ||
             !is_quick_call(rank, call, GT_ROLE_LAUNCH, GT_ROLE_LAUNCH) ||
             mean_ns(row) > mean_ns(row_of(rank, call)))
             continue;

@@ -48,7 +48,7 @@ static void claim_moving(struct gt_run *run, struct gt_finding *finding, path_fi
         uint64_t running_ns = rank->data.usage.running_ns + 1;
         double on_core = (double)running_ns / (double)(running_ns + gt_queued_ns(rank));
         for (size_t path = 0; path < rank->paths.count; path++) {
-            if (!is_wanted(rank, path))
+            if (!is_wanted(rank, path) || !gt_is_selected(run, rank, path))
                 continue;
             double share = small_share(rank, path);
             uint64_t ns =
@@ -123,6 +123,9 @@ void gt_find_small_messages(struct gt_run *run)
 {
     struct gt_finding finding = { 0 };
     struct traffic traffic = { 0 };
+    /* Messages are not kept by phase. */
+    if (run->request->phase)
+        return;
     GT_EACH (rank, &run->ranks) {
         GT_EACH (row, &rank->data.totals.messages) {
             if (row->bytes <= row->count * small_bytes) {
@@ -153,7 +156,8 @@ void gt_find_collective_latency(struct gt_run *run)
     GT_EACH (rank, &run->ranks) {
         for (size_t path = 0; path < rank->paths.count; path++) {
             const struct gt_path_totals *totals = &rank->data.totals.paths.items[path];
-            if (is_frequent_collective(rank, path) && small_share(rank, path) > 0.5) {
+            if (is_frequent_collective(rank, path) && gt_is_selected(run, rank, path) &&
+                small_share(rank, path) > 0.5) {
                 traffic.operations += totals->calls;
                 traffic.bytes += gt_max(totals->bytes_sent, totals->bytes_received);
             }

@@ -33,7 +33,7 @@ uint64_t gt_claim(struct gt_run *run, struct gt_finding *finding, const struct g
                   size_t path, uint64_t ns)
 {
     return enter(run, finding,
-                 (struct gt_blame){ (uint32_t)(rank - run->ranks.items), (uint32_t)path,
+                 (struct gt_blame){ gt_index_of(run, rank), (uint32_t)path,
                                     gt_min(ns, gt_unclaimed(rank, path)), false });
 }
 
@@ -41,7 +41,7 @@ uint64_t gt_claim_wait(struct gt_run *run, struct gt_finding *finding, const str
                        size_t path, uint64_t ns)
 {
     return enter(run, finding,
-                 (struct gt_blame){ (uint32_t)(rank - run->ranks.items), (uint32_t)path,
+                 (struct gt_blame){ gt_index_of(run, rank), (uint32_t)path,
                                     gt_min(ns, gt_unclaimed_wait(rank, path)), true });
 }
 

@@ -74,7 +74,7 @@ static void find_slow_buffers(struct gt_run *run, enum gt_remark remark, const c
     uint64_t buffers = 0;
     GT_EACH (rank, &run->ranks) {
         GT_EACH (row, &rank->data.totals.remarks) {
-            if (row->remark == remark) {
+            if (row->remark == remark && gt_is_selected(run, rank, row->path)) {
                 buffers += row->count;
                 gt_claim(run, &finding, rank, row->path, UINT64_MAX);
             }

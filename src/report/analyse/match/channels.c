@@ -21,17 +21,10 @@ static void pair(struct gt_parties *all, uint32_t one, uint32_t other)
     gt_party_match(all, other, &first_posted, !first_receives);
 }
 
-static int compare_to_rank(const void *number, const void *rank)
-{
-    return GT_COMPARE(*(const uint64_t *)number, ((const struct gt_rank *)rank)->data.process.rank);
-}
-
 /* A rank that was not traced, or not chosen, would keep its partners waiting to the end. */
 static bool is_absent(const struct gt_run *run, uint64_t rank)
 {
-    return run->ranks.count != run->ranks_expected &&
-           !bsearch(&rank, run->ranks.items, run->ranks.count, sizeof *run->ranks.items,
-                    compare_to_rank);
+    return run->ranks.count != run->ranks_expected && !gt_rank_numbered(run, rank);
 }
 
 /* A message within a node tells nothing about clocks. */

@@ -121,21 +121,19 @@ static const char *choose_stretch(const struct gt_run *run, struct gt_simulation
 
 static const char *unmodelled_order(const struct gt_rank *rank)
 {
-    uint64_t calls = 0;
     uint64_t unmatched_ns = 0;
     for (size_t id = 0; id < rank->paths.count; id++) {
         const struct gt_path *path = gt_path_of(rank, id);
         if (path->kind == GT_PATH_MPI_CALL && path->detail == GT_ROLE_NONE)
             unmatched_ns += rank->data.totals.paths.items[id].charged_ns;
         uint64_t count = rank->data.totals.paths.items[id].calls;
-        calls += gt_is_call(path) ? count : 0;
         if (count && path->kind == GT_PATH_KERNEL && path->state == GT_COMMUNICATION &&
             !(path->detail & GT_WORK_OF_MPI))
             return "the replay cannot tell waiting from work inside NCCL's or NVSHMEM's kernels";
     }
     if (unmatched_ns > gt_wall_ns(rank) / 4)
         return "the replay cannot tell waiting from work inside one-sided calls or MPI-IO";
-    if (rank->data.totals.overall.lead_calls * 2 < calls)
+    if (rank->data.totals.overall.lead_calls * 2 < gt_call_count(rank))
         return "most calls come from other threads, and what those wait for is not recorded";
     return NULL;
 }

@@ -21,12 +21,23 @@ struct replayer {
     size_t read_this_round;
 };
 
+/* A rank that only opened a context on a GPU takes no turn there. */
+static bool has_only_touched(const struct gt_rank *rank, const struct gt_device *device)
+{
+    GT_EACH (work, &rank->data.totals.work)
+        if (work->device == device->ordinal)
+            return false;
+    return rank->data.totals.work.count > 0 || !rank->times.state_ns[GT_GPU_COMPUTE];
+}
+
 static bool shares_gpus(const struct gt_run *run)
 {
     struct gt_map users = { 0 };
     size_t uses = 0;
     GT_EACH (rank, &run->ranks) {
         GT_EACH (device, &rank->data.devices) {
+            if (has_only_touched(rank, device))
+                continue;
             gt_map_set(&users, (uintptr_t)gt_string(gt_text_of(rank, device->uuid_text)), 1);
             uses++;
         }

@@ -1,5 +1,7 @@
 #include "report/export/formats/labels.h"
 
+#include "report/export/terminal.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <wchar.h>
@@ -15,8 +17,9 @@ const char *gt_label(const char *name)
         wchar_t code = 0;
         size_t bytes = mbrtowc(&code, name, strnlen(name, MB_CUR_MAX), &state);
         bool is_valid = bytes <= MB_CUR_MAX && code <= 0x10ffff;
-        at = is_valid && !iswcntrl((wint_t)code) ? mempcpy(at, name, bytes)
-                                                 : stpcpy(at, replacement);
+        at = is_valid && !iswcntrl((wint_t)code) && !gt_reorders_text(code)
+                 ? mempcpy(at, name, bytes)
+                 : stpcpy(at, replacement);
         name += is_valid ? bytes : 1;
     }
     if (*name)
@@ -38,8 +41,7 @@ uint32_t gt_span_colour(const struct gt_span *span)
         [GT_COMMUNICATION] = 0xd75f00, [GT_STARTUP] = 0x8a8a8a,      [GT_IO] = 0x005faf,
         [GT_CUDA_OVERHEAD] = 0xd787af,
     };
-    bool is_phase = span->kind == GT_SPAN_MARK || span->kind == GT_SPAN_FUNCTION;
-    return 0xff000000 | (is_phase ? 0xbcbcd7 : by_state[span->state]);
+    return 0xff000000 | (gt_is_phase_span(span) ? 0xbcbcd7 : by_state[span->state]);
 }
 
 const char *gt_row_label(const struct gt_span *span)

@@ -99,7 +99,7 @@ static void put_push(void *context, const struct gt_span *span)
 static void put_span(void *context, const struct gt_span *span)
 {
     struct writer *writer = context;
-    if (span->kind != GT_SPAN_MARK && span->kind != GT_SPAN_FUNCTION)
+    if (!gt_is_phase_span(span))
         put_push(writer, span);
     struct row *row = row_of(writer, span);
     row->now_ns = gt_max(row->now_ns, span->end_ns);

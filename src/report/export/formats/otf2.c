@@ -152,7 +152,7 @@ static void put_span(void *context, const struct gt_span *span)
     struct visit visit = { span->start_ns, span->end_ns, gt_otf2_region(&writer->all, span) };
     if (span->kind == GT_SPAN_MPI)
         put_mpi(writer, track, span, visit.region);
-    else if (span->kind == GT_SPAN_MARK || span->kind == GT_SPAN_FUNCTION)
+    else if (gt_is_phase_span(span))
         OTF2_EvtWriter_Leave(track->events, NULL, advance(track, span->end_ns), visit.region);
     else if (span->kind == GT_SPAN_CUDA && (span->details.flags & GT_NESTED))
         gt_vec_add(&track->nested, visit);

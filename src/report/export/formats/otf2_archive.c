@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char *problem;
 
@@ -62,6 +63,29 @@ static const char *without_extension(const char *path)
     return gt_substring(path, strlen(path) - strlen(".otf2"));
 }
 
+static const char location_files[] = "+([0-9]).@(evt|def)";
+
+/* NAME.otf2 brings NAME.def and a folder NAME, which may replace only an earlier archive's. */
+static const char *obstacle_to_anchor(const char *stem)
+{
+    struct stat status;
+    const char *anchor = gt_stringf("%s.otf2", stem);
+    const char *definitions = gt_stringf("%s.def", stem);
+    bool has_anchor = lstat(anchor, &status) == 0;
+    if (has_anchor && S_ISDIR(status.st_mode))
+        return gt_stringf("the file %s", anchor);
+    if (lstat(definitions, &status) == 0 && (!has_anchor || S_ISDIR(status.st_mode)))
+        return gt_stringf("the file %s", definitions);
+    return holds_only(stem, location_files) ? NULL : gt_stringf("the folder %s", stem);
+}
+
+static const char *obstacle_to_folder(const char *folder)
+{
+    bool is_free = holds_only(folder, "traces?(.otf2|.def)") &&
+                   holds_only(gt_stringf("%s/traces", folder), location_files);
+    return is_free ? NULL : gt_stringf("the folder %s", folder);
+}
+
 OTF2_Archive *gt_otf2_open(const struct gt_output *output, struct gt_error *error)
 {
     static const OTF2_FlushCallbacks flushing = { always_flush, NULL };
@@ -69,15 +93,11 @@ OTF2_Archive *gt_otf2_open(const struct gt_output *output, struct gt_error *erro
     const char *base = gt_base_name(output->draft);
     bool is_anchor = gt_ends_with(base, ".otf2") && !gt_same(base, ".otf2");
     const char *name = is_anchor ? without_extension(base) : "traces";
-    const char *target = gt_stringf("%s/%s", output->folder, is_anchor ? name : base);
-    bool is_free = is_anchor
-                       ? holds_only(target, "+([0-9]).@(evt|def)")
-                       : holds_only(target, "traces?(.otf2|.def)") &&
-                             holds_only(gt_stringf("%s/traces", target), "+([0-9]).@(evt|def)");
-    if (!is_free) {
-        gt_fail(error,
-                "OTF2 needs the folder %s, where something else is; choose another name with -o",
-                target);
+    const char *stem = gt_stringf("%s/%s", output->folder, is_anchor ? name : base);
+    const char *obstacle = is_anchor ? obstacle_to_anchor(stem) : obstacle_to_folder(stem);
+    if (obstacle) {
+        gt_fail(error, "OTF2 needs %s, where something else is; choose another name with -o",
+                obstacle);
         return NULL;
     }
     problem = NULL;

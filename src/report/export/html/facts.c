@@ -29,11 +29,6 @@ enum field {
     FIELD_COUNT,
 };
 
-static bool is_phase(const struct gt_span *span)
-{
-    return span->kind == GT_SPAN_MARK || span->kind == GT_SPAN_FUNCTION;
-}
-
 static void add_bit(struct gt_map *map, uint64_t key, uint64_t bit)
 {
     gt_map_set(map, key, gt_map_get(map, key) | bit);
@@ -86,8 +81,9 @@ uint32_t gt_findings_of(const struct gt_page_facts *facts, const struct gt_span 
     uint64_t rank = (uint64_t)(span->lane->rank - facts->run->ranks.items);
     if (span->kind == GT_SPAN_STATE)
         return 0;
-    return (uint32_t)(is_phase(span) ? gt_map_get(&facts->blamed_phases, phase_of(facts->run, span))
-                                     : gt_map_get(&facts->blamed_paths, rank << 32 | span->path));
+    return (uint32_t)(gt_is_phase_span(span)
+                          ? gt_map_get(&facts->blamed_phases, phase_of(facts->run, span))
+                          : gt_map_get(&facts->blamed_paths, rank << 32 | span->path));
 }
 
 static uint64_t text_id(struct gt_page_facts *facts, const char *text)
@@ -113,6 +109,13 @@ static const char *sides_text(const uint32_t sides[3])
     for (int i = 1; i < (sides[2] > 1 ? 3 : sides[1] > 1 ? 2 : 1); i++)
         text = gt_stringf("%s x %" PRIu32, text, sides[i]);
     return text;
+}
+
+static uint64_t hash_of_shape(const struct gt_kernel_shape *shape)
+{
+    uint64_t hash = gt_hash_pair(shape->shared_bytes, shape->registers);
+    hash = gt_hash_bytes(shape->block, sizeof shape->block, hash);
+    return gt_hash_bytes(shape->grid, sizeof shape->grid, hash);
 }
 
 static const char *shape_text(struct gt_kernel_shape shape)
@@ -146,7 +149,7 @@ static void set_partner(uint64_t *fields, const struct gt_span *span)
 static void set_numbers(uint64_t *fields, const struct gt_page_facts *facts,
                         const struct gt_span *span)
 {
-    fields[STATE] = is_phase(span) ? GT_STATE_COUNT : span->state;
+    fields[STATE] = gt_is_phase_span(span) ? GT_STATE_COUNT : span->state;
     if (span->kind == GT_SPAN_STATE)
         return;
     fields[PHASE] = phase_of(facts->run, span);
@@ -172,11 +175,7 @@ uint64_t gt_page_fact(struct gt_page_facts *facts, const struct gt_span *span)
     uint64_t fields[FIELD_COUNT] = {
         [NAME] = span->name_id,
         [WHERE] = gt_hash_pair((uintptr_t)place.file, place.line),
-        [SHAPE] =
-            gt_volume(shape.grid)
-                ? gt_hash_bytes(shape.grid, sizeof shape.grid,
-                                gt_hash_bytes(shape.block, sizeof shape.block, shape.shared_bytes))
-                : 0,
+        [SHAPE] = gt_volume(shape.grid) ? hash_of_shape(&shape) : 0,
     };
     set_numbers(fields, facts, span);
     uint64_t key = gt_hash_bytes(fields, sizeof fields, 0);

@@ -7,6 +7,7 @@
 #include "report/export/json.h"
 #include "report/export/overview.h"
 #include "report/export/text.h"
+#include "report/export/waits.h"
 
 enum {
     MOST_RANKS_WITH_TABLES = 64,
@@ -153,6 +154,16 @@ static void put_instances(struct gt_json *json, const struct gt_run *run)
     gt_json_close(json, ']');
 }
 
+static void put_stops(struct gt_json *json, const struct gt_run *run)
+{
+    gt_json_open(json, "stops", '[', false);
+    if (run->deadlock.cycle.count)
+        gt_json_text(json, NULL, gt_stringf("%s %s", run->deadlock.text, run->deadlock.advice));
+    GT_EACH (stop, &run->stops)
+        gt_json_text(json, NULL, gt_stringf("Last seen, %s.", gt_describe_stop(run, stop)));
+    gt_json_close(json, ']');
+}
+
 static void print_data(FILE *stream, const void *subject)
 {
     const struct gt_run *run = subject;
@@ -164,6 +175,7 @@ static void print_data(FILE *stream, const void *subject)
     gt_json_open(&json, "report", '{', false);
     gt_json_run_figures(&json, run);
     gt_json_close(&json, '}');
+    put_stops(&json, run);
     gt_json_states(&json);
     put_ranks(&json, run);
     put_tables(&json, run->tables);

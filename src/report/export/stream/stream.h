@@ -69,6 +69,11 @@ struct gt_span {
     uint64_t launch_ns;
 };
 
+static inline bool gt_is_phase_span(const struct gt_span *span)
+{
+    return span->kind == GT_SPAN_MARK || span->kind == GT_SPAN_FUNCTION;
+}
+
 /* A message, from the start of the call that sent it to the end of the one that received it. */
 struct gt_flow {
     const struct gt_span_lane *from;

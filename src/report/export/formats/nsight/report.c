@@ -39,7 +39,7 @@ static const char *seconds(uint64_t ns)
     return gt_stringf("%.10g", (double)ns / (double)GT_SECOND);
 }
 
-/* A window with both ends given is replayed whatever that takes. */
+/* A window whose end is given is replayed whatever that takes. */
 static struct gt_steady_window choose_window(const struct gt_run *run)
 {
     bool is_given = run->request->to_ns != UINT64_MAX;

@@ -74,7 +74,7 @@ static void put_span(void *context, const struct gt_span *span)
     }
     struct gt_spooled range = details_of(span);
     /* Of phases that start together, the viewer would put the innermost on top. */
-    bool is_phase = span->kind == GT_SPAN_MARK || span->kind == GT_SPAN_FUNCTION;
+    bool is_phase = gt_is_phase_span(span);
     range.start_ns = span->start_ns - spooler->from_ns + (is_phase ? span->depth : 0);
     range.end_ns = gt_max(span->end_ns - spooler->from_ns, range.start_ns + 1);
     range.row = *row;

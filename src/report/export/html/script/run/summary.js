@@ -6,6 +6,7 @@ import { showFinding } from '../timeline/search.js';
 import { percent, seconds } from '../units.js';
 
 const SHOWN_FINDINGS = 3;
+const SHOWN_STOPS = 8;
 
 /** @param {number} headline */
 function headlineFigure(headline) {
@@ -26,8 +27,11 @@ function headlineFigure(headline) {
 function efficiencyLine() {
   const { parallel, load_balance: balance, communication } = page.report.efficiency;
   if (page.ranks.length < 2 || !parallel || !balance || !communication) return null;
+  if (page.report.wait_cycle.length) return null;
+  const repeats = page.report.findings.some(({ id }) => id === 'no-parallelism');
   return html('p', { class: 'remark' }, `Parallel efficiency ${percent(parallel)} = load balance `,
-    `${percent(balance)} \u00d7 communication ${percent(communication)}`);
+    `${percent(balance)} \u00d7 communication ${percent(communication)}`,
+    repeats && '. That counts repeated work as useful.');
 }
 
 export function splitSection() {
@@ -70,9 +74,17 @@ export function findingsSection() {
   const more = `More: ${page.report.findings.slice(SHOWN_FINDINGS).map(({ id }) => id).join(', ')}`;
   const healthy = 'No findings: no known cause of lost time costs 2% of this run.';
   return card('findings', ['Why it is not faster', null],
-    items.length ? html('ol', {}, ...items) : html('p', {}, healthy),
+    stopsList(),
+    items.length ? html('ol', {}, ...items) : !page.stops.length && html('p', {}, healthy),
     rest.length > 0 && html('details', {}, html('summary', {}, more), html('ol', {}, ...rest)),
     notesList());
+}
+
+function stopsList() {
+  const items = page.stops.slice(0, SHOWN_STOPS).map((stop) => html('li', {}, stop));
+  const more = page.stops.length - items.length;
+  return items.length > 0 && html('ul', { id: 'stops', class: 'notice' }, ...items,
+    more > 0 && html('li', {}, `And ${more} more; gputrace report --json has them all.`));
 }
 
 /** What was missing, dropped or estimated. */

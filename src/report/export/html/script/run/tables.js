@@ -14,6 +14,7 @@ const TITLES = {
   kernels: 'Kernels',
   copies: 'Copies',
   mpi_copies: 'Copies made by MPI',
+  migrations: 'Page migrations',
   memsets: 'Memsets',
   cuda: 'CUDA calls',
 };
@@ -60,7 +61,7 @@ function totalColumns(ranks) {
       value: (/** @type {Total} */ row) => Number(row[key] || 0) / ranks,
       sortsFirst: key === 'time_s',
     })),
-    { title: 'each', unit: seconds, value: (row) => row.time_s / row.calls || 0 },
+    { title: 'each', unit: seconds, value: (row) => (row.calls ? row.time_s / row.calls : 0) },
   ];
 }
 

@@ -79,7 +79,7 @@
  */
 
 /**
- * The members of `gputrace report --json` that do not grow with the number of ranks.
+ * The members of `gputrace report --json` that the page reads.
  * @typedef {object} Report
  * @property {'matched' | 'estimated'} wait_method
  * @property {number} from_s
@@ -89,6 +89,7 @@
  * @property {{ least: number, most: number, count: number, bytes: number }[]} message_sizes
  * @property {HotLine[]} hot_lines
  * @property {Finding[]} findings
+ * @property {number[]} wait_cycle
  * @property {string[]} notes
  */
 
@@ -111,6 +112,7 @@
  * @property {string} title
  * @property {string} name of the run's folder
  * @property {Report} report
+ * @property {string[]} stops where a job that has not ended was last seen, and any deadlock
  * @property {{ key: string, label: string, headline: number }[]} states
  * @property {Rank[]} ranks
  * @property {number} slowest an index into ranks
