@@ -43,7 +43,8 @@ static inline uint64_t gt_excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
-/* Rounds down. A file may claim any figures, and a cast of one that is out of range is undefined.
+/*
+ * Rounds down. A file may claim any figures, and a cast of one that is out of range is undefined.
  */
 static inline uint64_t gt_whole(double value)
 {

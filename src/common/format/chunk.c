@@ -45,7 +45,8 @@ static uint8_t *put_details(uint8_t *at, const struct gt_details *details,
     return at;
 }
 
-/* Changes both, because to copy one from the other just after its fields were stored would stall.
+/*
+ * Changes both, because to copy one from the other just after its fields were stored would stall.
  */
 GT_INLINE void get_details(struct gt_cursor *cursor, struct gt_details *predicted,
                            struct gt_details *details)

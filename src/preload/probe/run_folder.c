@@ -119,7 +119,8 @@ static bool is_planted(const struct gt_run_folder *folder)
 static bool share(struct gt_run_folder *folder, const char *runs_dir, uint64_t identity,
                   struct gt_error *error)
 {
-    /* Ranks may run different programs and start in different seconds, so neither is in the name.
+    /*
+     * Ranks may run different programs and start in different seconds, so neither is in the name.
      */
     char label[96];
     char name[NAME_MAX];

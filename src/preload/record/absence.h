@@ -3,7 +3,8 @@
 
 #include "common/base/macros.h"
 
-/* busy_ns is the thread's CPU time so far plus that of our own threads, which may share its core.
+/*
+ * busy_ns is the thread's CPU time so far plus that of our own threads, which may share its core.
  */
 struct gt_reading {
     uint64_t time_ns;

@@ -14,7 +14,8 @@ bool gt_writer_start(const char *folder, uint64_t rank, bool with_timeline, stru
 void gt_writer_add_chunk(const uint8_t *bytes, size_t size);
 /* Takes totals from gt_totals_prepare, and leaves a spare buffer. serial only grows. */
 void gt_writer_set_totals(gt_bytes *prepared, uint32_t serial, bool is_final);
-/* Waits until totals with at least this serial, and the chunks before them, have been dealt with.
+/*
+ * Waits until totals with at least this serial, and the chunks before them, have been dealt with.
  */
 bool gt_writer_await(uint32_t serial, uint64_t timeout_ns);
 

@@ -70,7 +70,8 @@ static void index_symbols(struct gt_binary *binary)
             dwfl_module_getsym_info(binary->module, index, &symbol, &address, NULL, NULL, NULL);
         if (!name)
             continue;
-        /* A library of plain arithmetic may need nothing from its runtime, but names its sources.
+        /*
+         * A library of plain arithmetic may need nothing from its runtime, but names its sources.
          */
         binary->has_fortran |= gt_matches(name, fortran_signs) ||
                                (GELF_ST_TYPE(symbol.st_info) == STT_FILE && strcasestr(name, ".f"));

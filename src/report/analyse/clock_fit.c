@@ -13,7 +13,9 @@ enum {
 
 static const double latency_scatter_ns = 20e3;
 
-/* What one clock's causes and another's effects show: x is the cause's time, y the effect's less x.
+/*
+ * What one clock's causes and another's effects show: x is the cause's time, y the effect's less
+ * x.
  */
 struct link {
     size_t from;

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* On one boot, only a time namespace or a step of the time of day moves the clocks this far apart.
+/*
+ * On one boot, only a time namespace or a step of the time of day moves the clocks this far apart.
  */
 static const int64_t same_clock_tolerance_ns = 500 * GT_MILLISECOND;
 static const int64_t init_tolerance_ns = 100 * GT_MILLISECOND;

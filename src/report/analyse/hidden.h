@@ -1,4 +1,5 @@
-/* When a rank's MPI calls ran under a higher state, found by folding its timeline as far as asked.
+/*
+ * When a rank's MPI calls ran under a higher state, found by folding its timeline as far as asked.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Point-to-point messages, counted at the sender. They are not kept by phase, so --phase has none.
+/*
+ * Point-to-point messages, counted at the sender. They are not kept by phase, so --phase has none.
  */
 #pragma once
 

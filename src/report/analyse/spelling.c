@@ -125,7 +125,8 @@ static const char *own_argument(const char *text)
     return "";
 }
 
-/* Kokkos and Thrust launch everything through a few kernels, which only their functors tell apart.
+/*
+ * Kokkos and Thrust launch everything through a few kernels, which only their functors tell apart.
  */
 static const char *with_own_argument(const char *name, const char *demangled)
 {

@@ -15,6 +15,7 @@ enum gt_copy_form {
     GT_COPY_ROWS,
 };
 
-/* Returns GT_WORK_REPEATED and GT_WORK_STAGED, as they hold for a copy that path is about to make.
+/*
+ * Returns GT_WORK_REPEATED and GT_WORK_STAGED, as they hold for a copy that path is about to make.
  */
 uint32_t gt_inspect_copy(enum gt_copy_form form, const CUpti_CallbackData *call, uint32_t path);

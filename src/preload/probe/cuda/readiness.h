@@ -1,4 +1,5 @@
-/* Whether the process could use a GPU: the device code that it holds, and what stands in its way.
+/*
+ * Whether the process could use a GPU: the device code that it holds, and what stands in its way.
  */
 #pragma once
 

@@ -50,7 +50,8 @@ enum gt_verdict gt_judge_call(uint32_t path, const struct gt_mpi_procedure *proc
                               const void *hook_frame)
 {
     int saved_errno = errno;
-    /* Tools turn MPI_Init into MPI_Init_thread. A path with no frames may stand for many callers.
+    /*
+     * Tools turn MPI_Init into MPI_Init_thread. A path with no frames may stand for many callers.
      */
     bool is_foreign = procedure->callee.state != GT_STARTUP && procedure->kind != GT_MPI_ABORT &&
                       gt_path(gt_path(path)->parent)->kind == GT_PATH_FRAME &&

@@ -130,7 +130,8 @@ static bool explain_upstream(const struct tracer *tracer, struct gt_wait_cause *
                                gt_index_of(tracer->run, tracer->suspects.slowest));
 }
 
-/* Late at a collective although it has no more to do: a message came late, and that is the cause.
+/*
+ * Late at a collective although it has no more to do: a message came late, and that is the cause.
  */
 static bool only_passes_delay_on(const struct tracer *tracer, const struct gt_wait_cause *cause)
 {

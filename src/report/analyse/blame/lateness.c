@@ -37,6 +37,23 @@ static bool is_most_of(uint64_t part, uint64_t whole)
     return part && part >= whole / 10 * 7;
 }
 
+/* A slower core is slower at the rest of the work too. */
+static bool keeps_pace_elsewhere(const struct pair *pair, uint32_t phase)
+{
+    uint64_t whole_ns = work_in(pair->waiter, 0);
+    uint64_t rest_ns = gt_excess(whole_ns, work_in(pair->waiter, phase));
+    uint64_t late_rest_ns = gt_excess(work_in(pair->late, 0), work_in(pair->late, phase));
+    return rest_ns >= whole_ns / 10 && gt_excess(late_rest_ns, rest_ns) <= rest_ns / 20;
+}
+
+/* For a few seconds, one core of a shared machine can be a third slower than the next. */
+static double usual_spread(const struct pair *pair, uint32_t phase, uint64_t wall_ns)
+{
+    if (wall_ns >= 30 * GT_SECOND)
+        return 0.08;
+    return wall_ns >= 10 * GT_SECOND || keeps_pace_elsewhere(pair, phase) ? 0.18 : 0.35;
+}
+
 /*
  * Equal work takes unequal times on two cores: more so in a short run, on a busy machine, or in a
  * small part of the run. So the excess must be large against the whole, or else against the phase.
@@ -45,8 +62,8 @@ static bool is_beyond_noise(const struct pair *pair, uint32_t phase)
 {
     uint64_t wall_ns = gt_max(gt_wall_ns(pair->late), 1);
     uint64_t queued_ns = gt_max(gt_queued_ns(pair->late), gt_queued_ns(pair->waiter));
-    double noise = (wall_ns < 30 * GT_SECOND ? 0.18 : 0.08) +
-                   (double)gt_min(queued_ns, wall_ns) / (double)wall_ns;
+    double noise =
+        usual_spread(pair, phase, wall_ns) + (double)gt_min(queued_ns, wall_ns) / (double)wall_ns;
     double excess_ns = (double)excess_in(pair, phase);
     return excess_ns >= noise * (double)work_in(pair->waiter, 0) ||
            excess_ns >= (0.7 + noise) * (double)work_in(pair->waiter, phase);
@@ -64,8 +81,7 @@ static bool can_explain(const struct pair *pair, uint32_t phase)
            excess_ns / 4 < pair->waiter->times.wait_ns && is_beyond_noise(pair, phase);
 }
 
-/* Of the phases that can explain the wait, the nearest to the call, and then the closest in size.
- */
+/* Of the phases that can explain the wait, the nearest to the call, then the closest in size. */
 static bool choose_phase(const struct pair *pair, uint32_t *chosen)
 {
     double best_score = -1;

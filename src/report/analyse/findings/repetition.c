@@ -30,7 +30,8 @@ static bool exchanges_shares(const struct gt_rank *rank)
     return bytes >= share_bytes;
 }
 
-/* Whether nearly all of its work lies in one stretch with no communication, and is worth telling.
+/*
+ * Whether nearly all of its work lies in one stretch with no communication, and is worth telling.
  */
 static bool works_in_silence(const struct gt_run *run, const struct gt_rank *rank)
 {

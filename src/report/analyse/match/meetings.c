@@ -54,7 +54,9 @@ static struct meeting survey(const struct gt_parties *all, uint32_t first, int32
     return meeting;
 }
 
-/* Each rank is held against one other, so that the work does not grow with the square of the ranks.
+/*
+ * Each rank is held against one other, so that the work does not grow with the square of the
+ * ranks.
  */
 static void tell_order(const struct gt_parties *all, const struct meeting *meeting,
                        const struct gt_party *party)

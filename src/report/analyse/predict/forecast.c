@@ -63,7 +63,8 @@ static uint64_t reach_of(const struct gt_rank *rank, uint64_t max_events)
     return max_events ? gt_min(lead_ns, unrecorded_ns) : lead_ns;
 }
 
-/* Each of these narrows the stretch that is replayed, and returns what stands in the way or NULL.
+/*
+ * Each of these narrows the stretch that is replayed, and returns what stands in the way or NULL.
  */
 
 /* Messages match by their order, which is lost unless every timeline has them from the first. */
@@ -162,7 +163,8 @@ struct removal {
     double total_ns;
 };
 
-/* CUDA calls are left out, as the totals do not count the part of them that the GPU's work hides.
+/*
+ * CUDA calls are left out, as the totals do not count the part of them that the GPU's work hides.
  */
 static struct removal removed_by(const struct gt_simulation *simulation, int scenario)
 {

@@ -106,7 +106,8 @@ static bool replay_action(struct gt_actor *actor, struct gt_action *action, bool
     return true;
 }
 
-/* Returns whether that may have freed another rank. With is_forced, the first action cannot wait.
+/*
+ * Returns whether that may have freed another rank. With is_forced, the first action cannot wait.
  */
 static bool advance(struct replayer *replayer, struct gt_actor *actor, bool is_forced)
 {

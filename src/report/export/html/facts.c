@@ -11,7 +11,8 @@ enum {
     MOST_FINDINGS = 31
 };
 
-/* In the order in which factOf in events.js reads them. A rank or a tag is 1 more, or 0 for none.
+/*
+ * In the order in which factOf in events.js reads them. A rank or a tag is 1 more, or 0 for none.
  */
 enum field {
     STATE, /* GT_STATE_COUNT for a phase */

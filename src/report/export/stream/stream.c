@@ -235,7 +235,8 @@ static void release_source(struct gt_source *source)
     gt_vec_release(&source->windows);
 }
 
-/* Messages pair up by their order, which is known only to a timeline that has all from the start.
+/*
+ * Messages pair up by their order, which is known only to a timeline that has all from the start.
  */
 bool gt_shows_messages(const struct gt_run *run)
 {
