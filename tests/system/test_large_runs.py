@@ -46,3 +46,9 @@ def test_tracing_cost_is_the_counts_times_the_documented_costs(workspace):
         {"time_s": time_s, "cupti_s": cupti_s, "slowdown": slowdown}, rel=1e-3
     )
     assert f"Tracing cost about {100 * slowdown:.1f}%." in workspace.gputrace("report").stdout
+
+
+def test_one_rank_of_many_with_a_quarter_more_work_is_named(workspace):
+    make_up(workspace, 96, 40)
+    first = workspace.report()["findings"][0]
+    assert (first["id"], first["ranks"]) == ("load-imbalance", [96 // 3])

@@ -3,6 +3,7 @@
 These run with the nsys on PATH, or with each of those in GPUTRACE_TEST_NSYS, separated by colons.
 """
 
+import base64
 import csv
 import json
 import os
@@ -61,7 +62,8 @@ def test_a_report_holds_every_range(workspace, nsys, run):
     assert all(dump.count(f"rank {rank} on ") > 0 for rank in (0, 1))
     if release_of(nsys) >= (2026, 1):
         # NVTX's scope for the submitting thread, without which the viewer mixes the ranks' rows.
-        assert dump.count('"ScopeId":"22"') == count
+        payloads = map(base64.b64decode, re.findall(r'"Data":"([^"]+)"', dump))
+        assert [int.from_bytes(each[16:24], "little") for each in payloads] == [22] * count
     if release_of(nsys) >= (2025, 3):
         rows = stats(workspace, nsys, "nvtx_sum", path)
         found = {row["Range"]: row for row in rows}
@@ -80,6 +82,14 @@ def test_a_report_holds_every_range(workspace, nsys, run):
         assert sorted(int(each["EndTimestamp"]) for each in ranges) == sorted(
             each.end for each in slices
         )
+
+
+def test_a_report_of_many_short_ranges_under_long_ones_is_whole(workspace, nsys):
+    if release_of(nsys) < (2025, 3):
+        pytest.skip("is imported, not replayed")
+    workspace.run(program("large_run"), "run", 2, 1500, "gpu")
+    path, count = export(workspace, "out.nsys-rep", "run", PATH=f"{nsys.parent}:/usr/bin")
+    assert sum(int(row["Instances"]) for row in stats(workspace, nsys, "nvtx_sum", path)) == count
 
 
 def test_nsys_stats_gives_the_reports_totals(workspace, nsys, run):

@@ -64,6 +64,8 @@ static bool print_if_healthy(struct gt_screen *screen, const struct gt_run *run)
     if (run->findings.count || run->stops.count)
         return !run->findings.count;
     gt_line(screen, "  No findings: no known cause of lost time costs 2%% of this run.");
+    if (gt_mean(run, run->times.wait_ns) > gt_time_at_stake(run) / 10)
+        gt_line(screen, "  Ranks do wait for each other; gputrace report says who for whom.");
     const char *command = gt_ncu_command(run);
     if (command) {
         gt_line(screen, "  One kernel takes most of it. To look inside, without the preload:");

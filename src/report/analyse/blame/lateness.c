@@ -46,12 +46,18 @@ static bool keeps_pace_elsewhere(const struct pair *pair, uint32_t phase)
     return rest_ns >= whole_ns / 10 && gt_excess(late_rest_ns, rest_ns) <= rest_ns / 20;
 }
 
-/* For a few seconds, one core of a shared machine can be a third slower than the next. */
+/*
+ * For a few seconds, one core of a shared machine can be a third slower than the next. Among many
+ * ranks, less than that already keeps nearly all of them waiting.
+ */
 static double usual_spread(const struct pair *pair, uint32_t phase, uint64_t wall_ns)
 {
     if (wall_ns >= 30 * GT_SECOND)
         return 0.08;
-    return wall_ns >= 10 * GT_SECOND || keeps_pace_elsewhere(pair, phase) ? 0.18 : 0.35;
+    if (wall_ns >= 10 * GT_SECOND || keeps_pace_elsewhere(pair, phase))
+        return 0.18;
+    double ranks = (double)gt_max(pair->run->ranks.count, 2);
+    return 0.18 * ranks / (ranks - 1);
 }
 
 /*

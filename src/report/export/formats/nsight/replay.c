@@ -112,22 +112,33 @@ static bool submit(struct player *player, struct gt_spooled *range)
     return true;
 }
 
-/* Up to the start of the next rank. */
+static int earliest_first(const void *left, const void *right)
+{
+    return GT_COMPARE(((const struct gt_spooled *)left)->start_ns,
+                      ((const struct gt_spooled *)right)->start_ns);
+}
+
+/* Up to the start of the next rank. nsys 2025.3 gives up on a thread that is far out of order. */
 static void *play_rank(void *context)
 {
     struct player *player = context;
     if (player->next_rank)
         gt_nvtx_name_thread(player->next_rank);
     player->next_rank = NULL;
+    GT_VEC(struct gt_spooled) ranges = { 0 };
     struct gt_spooled entry;
     while (!player->next_rank && fread(&entry, sizeof entry, 1, player->file)) {
         if (entry.kind < GT_SPOOL_RANGE_KINDS) {
-            player->is_unsound |= !submit(player, &entry);
+            gt_vec_add(&ranges, entry);
             continue;
         }
         const char *text = read_text(player->file, &entry);
         player->next_rank = entry.kind == GT_SPOOL_RANK ? text : NULL;
     }
+    gt_vec_sort(&ranges, earliest_first);
+    GT_EACH (range, &ranges)
+        player->is_unsound |= !submit(player, range);
+    gt_vec_release(&ranges);
     return NULL;
 }
 
