@@ -29,7 +29,8 @@ def test_links_between_pages_lead_somewhere():
 
 def test_the_readme_lists_every_page():
     readme = (SOURCE / "README.md").read_text()
-    assert [p.name for p in (SOURCE / "docs").glob("*.md") if f"(docs/{p.name})" not in readme] == []
+    for page in (SOURCE / "docs").glob("*.md"):
+        assert f"(docs/{page.name})" in readme
 
 
 def test_every_finding_has_an_entry():

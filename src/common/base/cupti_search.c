@@ -64,13 +64,13 @@ static void try_release(struct attempt *attempt, const char *path)
 }
 
 /* With an owner, only that user's files are taken: ../.. may be writable by anyone. */
-static void try_folders(struct attempt *attempt, const char *root, const char *folders,
+static void try_folders(struct attempt *attempt, const char *start, const char *choices,
                         const struct stat *owner)
 {
     char pattern[PATH_MAX];
     glob_t found = { 0 };
-    if (attempt->library || !root || root[0] != '/' ||
-        !gt_format(pattern, sizeof pattern, "%s/%s/libcupti.so.*", root, folders))
+    if (attempt->library || !start || start[0] != '/' ||
+        !gt_format(pattern, sizeof pattern, "%s/%s/libcupti.so.*", start, choices))
         return;
     glob(pattern, GLOB_BRACE, NULL, &found);
     for (size_t i = found.gl_pathc; i > 0 && !attempt->library; i--) {

@@ -5,18 +5,19 @@
 /* Past this, new rows are no longer told apart by shape. */
 static const size_t max_shaped_rows = 1 << 13;
 
-static struct gt_work_totals *work_row(struct gt_gpu_rows *rows, struct gt_totals *totals,
-                                       struct gt_work_totals row)
+/* The row's number, from 1, or 0 if there is no room for it. */
+static size_t work_row(struct gt_gpu_rows *rows, struct gt_totals *totals,
+                       struct gt_work_totals row)
 {
     uint64_t key = gt_hash_bytes(&row, offsetof(struct gt_work_totals, calls), 0);
     size_t number = gt_map_get(&rows->work, key);
     if (gt_unlikely(!number)) {
         if (totals->work.count >= (row.grid ? max_shaped_rows : GT_MAX_ROWS) ||
             !gt_vec_add(&totals->work, row))
-            return NULL;
+            return 0;
         gt_map_set(&rows->work, key, number = totals->work.count);
     }
-    return &totals->work.items[number - 1];
+    return number;
 }
 
 void gt_sum_work(struct gt_gpu_rows *rows, struct gt_totals *totals, const struct gt_event *event,
@@ -32,10 +33,11 @@ void gt_sum_work(struct gt_gpu_rows *rows, struct gt_totals *totals, const struc
                                      .block = (uint32_t)details->tag,
                                      .registers = details->size_class,
                                      .shared_bytes = details->sent };
-    struct gt_work_totals *row = is_kernel && shaped.grid ? work_row(rows, totals, shaped) : NULL;
-    if (!row)
-        row = work_row(rows, totals, plain);
-    if (row) {
+    size_t number = is_kernel && shaped.grid ? work_row(rows, totals, shaped) : 0;
+    if (!number)
+        number = work_row(rows, totals, plain);
+    if (number) {
+        struct gt_work_totals *row = &totals->work.items[number - 1];
         row->calls += details->count;
         row->elapsed_ns += event->end - event->start;
     }

@@ -26,13 +26,13 @@ static struct gt_kept_window *latest(void)
 
 void gt_window_switch(bool is_on, uint64_t now_ns)
 {
-    struct gt_kept_window *window = latest();
-    if (is_on == (window && window->to_ns == GT_NEVER))
+    bool is_open = windows.count && latest()->to_ns == GT_NEVER;
+    if (is_on == is_open)
         return;
-    if (!is_on)
-        window->to_ns = gt_max(now_ns, window->from_ns);
+    if (is_open)
+        latest()->to_ns = gt_max(now_ns, latest()->from_ns);
     else if (windows.count == most_windows)
-        windows.items[most_windows - 1].to_ns = GT_NEVER;
+        latest()->to_ns = GT_NEVER;
     else
         gt_vec_add(&windows, ((struct gt_kept_window){ now_ns, GT_NEVER }));
 }

@@ -108,7 +108,7 @@ static void describe(struct gt_finding *finding, const struct crowd *crowd, size
                    gt_counted(cores, "core"), gt_text_of(first, first->data.process.cores_text),
                    gt_text_of(first, first->data.process.host_text),
                    crowds > 1 ? " Other ranks fare the same." : "");
-    uint64_t per_rank = (threads + numbers.count - 1) / numbers.count;
+    uint64_t per_rank = gt_whole(ceil((double)threads / (double)numbers.count));
     finding->advice = per_rank > 1
                           ? gt_stringf("Give each thread a core (mpirun --map-by slot:PE=%s, or "
                                        "srun -c %s), or lower OMP_NUM_THREADS.",

@@ -103,11 +103,11 @@ static const char *describe(const struct gt_run *run, const struct gt_finding *f
                             const struct gt_blame *most)
 {
     const struct gt_rank *rank = &run->ranks.items[most->rank];
+    uint64_t operations = gt_max(traffic->operations, 1);
     return gt_stringf(
         "%s per rank, of %s on average, take %s each, mostly in %s%s.",
-        gt_counted(traffic->operations / run->ranks.count, noun),
-        gt_size(traffic->bytes / traffic->operations),
-        gt_duration(gt_claimed(run, finding) * run->ranks.count / traffic->operations),
+        gt_counted(operations / run->ranks.count, noun), gt_size(traffic->bytes / operations),
+        gt_duration(gt_claimed(run, finding) * run->ranks.count / operations),
         gt_text_of(rank, gt_path_of(rank, most->path)->name), gt_at(run, rank, most->path));
 }
 

@@ -67,15 +67,15 @@ static bool may_hide_its_calls(const struct gt_run *run)
     return false;
 }
 
-static bool has_more_somewhere(const struct gt_rank *one, const struct gt_rank *other,
+static bool has_more_somewhere(const struct gt_rank *rank, const struct gt_rank *peer,
                                uint64_t allowed_ns)
 {
-    GT_EACH (figures, &one->phases) {
+    GT_EACH (figures, &rank->phases) {
         if (gt_times_total(&figures->times) <= allowed_ns)
             continue;
-        const struct gt_times *others = gt_times_in(other, figures->phase);
-        uint64_t error_ns = figures->phase ? gt_sampling_error(one, &figures->times, others) : 0;
-        if (gt_excess(gt_work_ns(one, &figures->times), gt_work_ns(other, others)) >
+        const struct gt_times *others = gt_times_in(peer, figures->phase);
+        uint64_t error_ns = figures->phase ? gt_sampling_error(rank, &figures->times, others) : 0;
+        if (gt_excess(gt_work_ns(rank, &figures->times), gt_work_ns(peer, others)) >
             gt_max(allowed_ns, error_ns))
             return true;
     }
