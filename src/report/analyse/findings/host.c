@@ -30,7 +30,10 @@ static uint64_t idle_ns(const struct gt_run *run, const struct gt_rank *rank)
     uint64_t workers_ns = usage->workers_running_ns + usage->workers_queued_ns;
     if (sleep && sleep->cause != GT_SLEEP_THREAD && sleep->cause != GT_SLEEP_OTHER)
         workers_ns = 0;
-    return gt_excess(gt_asleep_ns(rank), workers_ns);
+    uint64_t ns = gt_excess(gt_asleep_ns(rank), workers_ns);
+    /* A worker's time without a core is read at ticks, so that of its last moments is missed. */
+    uint64_t unseen_ns = gt_min(4 * workers_ns, gt_max(workers_ns / 10, 250 * GT_MILLISECOND));
+    return ns > unseen_ns ? ns : 0;
 }
 
 /* The others' waiting is then the greater loss, and that finding names the sleep. */
