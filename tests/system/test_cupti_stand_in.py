@@ -41,6 +41,15 @@ def test_work_keeps_its_phase_when_correlation_ids_wrap(workspace):
     assert any("wrapped round 1 time" in note for note in report["notes"])
 
 
+def test_ten_million_records_are_all_counted_in_flat_memory(workspace):
+    result, _, rank = play(workspace, "ten-million", GPUTRACE_MODE="profile")
+    peak = printed_values(result.stdout)
+    assert [kernel["calls"] for kernel in rank["kernels"]] == [10_000_000]
+    assert rank["gpu"]["orphan_records"] == 0
+    # Seven million kernels lie between the two readings.
+    assert peak["round10"] - peak["round3"] < 7_000_000
+
+
 def test_the_largest_shape_is_kept_whole(workspace):
     (kernel,) = play(workspace, "wrapped-ids", GPUTRACE_MODE="profile")[2]["kernels"]
     shape = [kernel[key] for key in ("grid", "block", "registers", "shared_bytes")]

@@ -78,10 +78,27 @@ uint32_t stand_in_call(CUpti_CallbackId id, const void *parameters, const char *
     return data.correlationId;
 }
 
+static void deliver_queue(void)
+{
+    for (size_t done = 0; done < queued;) {
+        uint8_t *buffer;
+        size_t size;
+        size_t most;
+        ask_for_buffer(&buffer, &size, &most);
+        size_t count = queued - done < size / SLOT_BYTES ? queued - done : size / SLOT_BYTES;
+        memcpy(buffer, queue[done], count * SLOT_BYTES);
+        deliver_buffer(NULL, 0, buffer, size, count * SLOT_BYTES);
+        done += count;
+    }
+    queued = 0;
+}
+
 void stand_in_record(const void *record, size_t size)
 {
     pthread_mutex_lock(&lock);
-    if (queued == MAX_QUEUED || size > SLOT_BYTES)
+    if (queued == MAX_QUEUED)
+        deliver_queue();
+    if (size > SLOT_BYTES)
         abort();
     memset(queue[queued], 0, SLOT_BYTES);
     memcpy(queue[queued++], record, size);
@@ -106,17 +123,7 @@ uint32_t stand_in_api_version(void)
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
     pthread_mutex_lock(&lock);
-    for (size_t done = 0; done < queued;) {
-        uint8_t *buffer;
-        size_t size;
-        size_t most;
-        ask_for_buffer(&buffer, &size, &most);
-        size_t count = queued - done < size / SLOT_BYTES ? queued - done : size / SLOT_BYTES;
-        memcpy(buffer, queue[done], count * SLOT_BYTES);
-        deliver_buffer(NULL, 0, buffer, size, count * SLOT_BYTES);
-        done += count;
-    }
-    queued = 0;
+    deliver_queue();
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }
@@ -170,7 +177,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
     static const char *const names[] = { NAMED(cuInit),           NAMED(cuLaunchKernel),
                                          NAMED(cuCtxSynchronize), NAMED(cuMemcpyHtoD_v2),
                                          NAMED(cuMemAlloc_v2),    NAMED(cuMemAllocManaged),
-                                         NAMED(cuStreamQuery) };
+                                         NAMED(cuStreamQuery),    NAMED(cuGraphLaunch) };
     *name = domain == CUPTI_CB_DOMAIN_DRIVER_API && id < sizeof names / sizeof *names ? names[id]
                                                                                       : NULL;
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -85,6 +86,31 @@ static void wrapped_ids(void)
     for (int i = 0; i < 20; i++)
         run_kernel("solve", 2);
     gputrace_end();
+}
+
+static void record_brief_kernel(uint32_t correlation)
+{
+    uint64_t now = stand_in_now();
+    record_kernel("tiny", correlation, now - 1, now);
+}
+
+/* Ten rounds of 950 graphs of 1,000 kernels, and 50,000 kernels more. */
+static void ten_million(void)
+{
+    stand_in_start(1, 1);
+    for (int round = 1; round <= 10; round++) {
+        for (int i = 0; i < 950; i++) {
+            uint32_t graph = CALL(cuGraphLaunch, &(cuGraphLaunch_params){ 0 }, NULL, CUDA_SUCCESS);
+            for (int node = 0; node < 1000; node++)
+                record_brief_kernel(graph);
+        }
+        for (int i = 0; i < 50000; i++)
+            record_brief_kernel(launch("tiny"));
+        synchronise();
+        struct rusage usage;
+        getrusage(RUSAGE_SELF, &usage);
+        printf("round%d %ld\n", round, usage.ru_maxrss * 1024);
+    }
 }
 
 static void allocate(size_t bytes)
@@ -240,6 +266,7 @@ int main(int count, char **arguments)
         void (*run)(void);
     } cases[] = { { "bad-records", bad_records },
                   { "wrapped-ids", wrapped_ids },
+                  { "ten-million", ten_million },
                   { "two-gpus", two_gpus },
                   { "migrations", migrations },
                   { "uploads", uploads },

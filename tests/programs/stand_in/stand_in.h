@@ -15,7 +15,7 @@ void stand_in_destroy_context(void);
 /* Plays a driver call's entry and exit, and returns its correlation id. */
 uint32_t stand_in_call(CUpti_CallbackId id, const void *parameters, const char *kernel,
                        CUresult result);
-/* Queues a record for the next flush. */
+/* Queues a record for the next flush, or until the queue is full. */
 void stand_in_record(const void *record, size_t size);
 void stand_in_drop(size_t records);
 uint64_t stand_in_now(void);
