@@ -75,11 +75,16 @@ static void checkpoint(uint32_t request, bool is_tick)
     gt_writer_set_totals(&encoded, request, is_final);
 }
 
-/* The kernel then withdraws this link. Reading it takes no descriptor from the program. */
 static bool main_thread_has_ended(void)
 {
-    char first;
-    return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT;
+    /* The kernel then withdraws this link, and reading it takes no descriptor from the program. */
+    char status[128];
+    if (readlink("/proc/self/exe", status, sizeof status) >= 0)
+        return false;
+    /* Only the state is proof: a container may hide the link of a live program. */
+    gt_read_line("/proc/self/stat", status, sizeof status);
+    const char *after_name = strrchr(status, ')');
+    return after_name && gt_starts_with(after_name, ") Z");
 }
 
 /* After pthread_exit in main, a process lives until its last thread ends. Ours must not count. */
