@@ -33,7 +33,7 @@ def recorded_by_gputrace(build: Path, traces: Path) -> Figures:
 
 
 def recorded_by_bare_cupti(_: Path, traces: Path) -> Figures:
-    """A launcher that looks for GPUs adds a line of its own."""
+    """Each process that started CUDA has added a line."""
     rows = [
         line.split() for file in traces.glob("counts") for line in file.read_text().splitlines()
     ]

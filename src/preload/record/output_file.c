@@ -66,17 +66,23 @@ static bool is_ours(const struct gt_output_file *file, struct stat *status)
            status->st_ino == file->inode;
 }
 
+static bool input_is_open(const struct gt_output_file *file)
+{
+    struct stat status;
+    return file->inode && is_ours(file, &status);
+}
+
 void gt_input_open(struct gt_output_file *file, const char *path)
 {
-    if (gt_input_is_open(file))
+    if (input_is_open(file))
         close(file->fd);
     adopt(file, open_high(path, O_RDONLY));
 }
 
-bool gt_input_is_open(const struct gt_output_file *file)
+const char *gt_input_read(const struct gt_output_file *file, char *text, size_t size)
 {
-    struct stat status;
-    return file->inode && is_ours(file, &status);
+    text[input_is_open(file) ? gt_read_at(file->fd, text, size - 1, 0) : 0] = '\0';
+    return text;
 }
 
 void gt_output_discard(struct gt_output_file *file)

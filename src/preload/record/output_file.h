@@ -23,7 +23,8 @@ void gt_output_discard(struct gt_output_file *file);
 int gt_output_fd(struct gt_output_file *file);
 /* The same for a file that is only read, which is not reopened. It closes the one before. */
 void gt_input_open(struct gt_output_file *file, const char *path);
-bool gt_input_is_open(const struct gt_output_file *file);
+/* Returns text, filled from the start of the file, or empty if the descriptor has been lost. */
+const char *gt_input_read(const struct gt_output_file *file, char *text, size_t size);
 /* Whether the file system has so little room that the program's own output is at risk. */
 bool gt_output_disk_is_low(struct gt_output_file *file);
 /* The size past which a write would raise SIGXFSZ. */

@@ -1,6 +1,5 @@
 #include "preload/record/sleeps.h"
 
-#include "common/base/files.h"
 #include "common/base/text.h"
 #include "preload/record/drain.h"
 #include "preload/record/modules.h"
@@ -16,14 +15,6 @@ enum {
 static pid_t lead_id;
 static struct gt_output_file system_call;
 static GT_VEC(struct gt_sleep_row) sleeps;
-
-static const char *read_system_call(void)
-{
-    static char text[256];
-    bool is_open = gt_input_is_open(&system_call);
-    text[is_open ? gt_read_at(system_call.fd, text, sizeof text - 1, 0) : 0] = '\0';
-    return text;
-}
 
 static void count_sleep(uint32_t path, enum gt_sleep cause)
 {
@@ -84,7 +75,8 @@ static void sample_sleep(struct gt_thread *thread, void *unused)
     struct gt_registers again;
     if (thread->system_id != lead_id || thread->open_call || gt_modules_may_be_stale())
         return;
-    const char *line = read_system_call();
+    char line[256];
+    gt_input_read(&system_call, line, sizeof line);
     enum gt_sleep cause = cause_of_sleep(strtol(line, NULL, 10));
     if (!read_registers(line, &frame.registers))
         return;
@@ -96,7 +88,8 @@ static void sample_sleep(struct gt_thread *thread, void *unused)
         addresses[depth++] = gt_frame_address(&frame);
     while (depth < GT_COUNT(addresses) && first.sp >= thread->stack_bottom + GT_RED_ZONE &&
            gt_tables_step(&frame, thread->stack_top, NULL));
-    if (read_registers(read_system_call(), &again) && again.sp == first.sp && again.ip == first.ip)
+    gt_input_read(&system_call, line, sizeof line);
+    if (read_registers(line, &again) && again.sp == first.sp && again.ip == first.ip)
         count_sleep(gt_intern_frames(mark, addresses, depth, GT_QUOTA_SAMPLE_FRAMES), cause);
 }
 

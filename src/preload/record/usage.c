@@ -41,11 +41,7 @@ static struct gt_map queued_by_thread;
 static const char *read_source(enum source source)
 {
     static char text[4096];
-    size_t size = 0;
-    if (gt_input_is_open(&sources[source]))
-        size = gt_read_at(sources[source].fd, text, sizeof text - 1, 0);
-    text[size] = '\0';
-    return text;
+    return gt_input_read(&sources[source], text, sizeof text);
 }
 
 static uint64_t number_after(const char *text, const char *label)

@@ -36,9 +36,12 @@ struct gt_times gt_times_between_kernels(const struct gt_rank *rank)
     uint64_t done_ns = 0;
     struct gt_times between = { 0 };
     GT_EACH (slice, &rank->data.totals.slices) {
-        bool has_ended = done_ns >= all_ns - fringe_ns;
+        if (done_ns >= all_ns - fringe_ns)
+            break;
         done_ns += slice->state_ns[GT_GPU_COMPUTE];
-        for (int state = 0; done_ns > fringe_ns && !has_ended && state < GT_STATE_COUNT; state++)
+        if (done_ns <= fringe_ns)
+            continue;
+        for (int state = 0; state < GT_STATE_COUNT; state++)
             between.state_ns[state] += slice->state_ns[state];
     }
     return between;

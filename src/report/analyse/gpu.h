@@ -17,8 +17,7 @@ struct gt_device_load {
 struct gt_device_load gt_device_load(const struct gt_run *run, const struct gt_rank *rank,
                                      const struct gt_device *device);
 
-/* The states of the rank over the span that holds 99% of its kernel time, as the coarse timeline
- * has them. */
+/* The rank's states over the stretch of the coarse timeline that has 99% of its kernel time. */
 struct gt_times gt_times_between_kernels(const struct gt_rank *rank);
 /* All of the rank's remarks of one kind, summed. */
 struct gt_remark_totals gt_sum_remarks(const struct gt_rank *rank, enum gt_remark remark);

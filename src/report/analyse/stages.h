@@ -32,3 +32,11 @@ void gt_note_losses(struct gt_run *run);
 void gt_add_note(struct gt_run *run, struct gt_note note);
 /* One path's own time, without its children's. */
 struct gt_times gt_path_times(const struct gt_rank *rank, size_t id);
+
+struct gt_arrival {
+    size_t rank; /* an index */
+    uint64_t ns; /* on the run's clock */
+};
+
+/* A rank that has not exited may yet enter MPI_Finalize, so it counts with the end of its trace. */
+struct gt_arrival gt_last_to_finalize(const struct gt_run *run);

@@ -114,15 +114,24 @@ static void add_unfinished_call(struct gt_rank *rank)
                 gt_excess(gt_wall_ns(rank), gt_excess(thread->open_since_ns, rank->window_from_ns));
 }
 
+struct gt_arrival gt_last_to_finalize(const struct gt_run *run)
+{
+    struct gt_arrival last = { 0 };
+    for (size_t index = 0; index < run->ranks.count; index++) {
+        const struct gt_rank *rank = &run->ranks.items[index];
+        uint64_t entry = gt_finalize_entry(rank);
+        uint64_t ns =
+            gt_run_time(run, rank, rank->window_from_ns + (entry ? entry : gt_wall_ns(rank)));
+        if (ns >= last.ns && (entry || !rank->data.process.complete))
+            last = (struct gt_arrival){ index, ns };
+    }
+    return last;
+}
+
 /* MPI_Finalize is a barrier in all but name, and many programs have no other at their end. */
 static void move_waiting_out_of_finalize(struct gt_run *run)
 {
-    uint64_t last_entry = 0;
-    GT_EACH (rank, &run->ranks) {
-        uint64_t entry = gt_finalize_entry(rank) ? gt_finalize_entry(rank) : gt_wall_ns(rank);
-        if (gt_finalize_entry(rank) || !rank->data.process.complete)
-            last_entry = gt_max(last_entry, gt_run_time(run, rank, rank->window_from_ns + entry));
-    }
+    uint64_t last_entry = gt_last_to_finalize(run).ns;
     GT_EACH (rank, &run->ranks) {
         uint64_t own_entry = gt_run_time(run, rank, rank->window_from_ns + gt_finalize_entry(rank));
         for (size_t id = 0; id < rank->paths.count; id++)

@@ -1,7 +1,6 @@
 /* Totals hold no partners, but the rank that others wait for waits least and works most. */
 #include "common/base/hash.h"
 #include "report/analyse/blame/blame.h"
-#include "report/analyse/clocks.h"
 
 static const struct gt_rank *rank_in(const struct gt_suspects *suspects, const struct gt_map *map,
                                      uint64_t key)
@@ -52,7 +51,7 @@ static void note_collective(struct gt_suspects *suspects, const struct gt_rank *
 void gt_suspects_open(struct gt_suspects *suspects, const struct gt_run *run)
 {
     *suspects = (struct gt_suspects){ .run = run, .slowest = gt_slowest_rank(run) };
-    uint64_t last_entry = 0;
+    suspects->last_to_finish = gt_last_to_finalize(run).rank;
     GT_EACH (rank, &run->ranks) {
         GT_EACH (row, &rank->data.totals.waits)
             if (gt_is_collective(gt_path_of(rank, row->path)))
@@ -63,12 +62,6 @@ void gt_suspects_open(struct gt_suspects *suspects, const struct gt_run *run)
                 keep_busier(suspects, &suspects->busiest_partner, gt_index_of(run, rank), peer);
                 keep_busier(suspects, &suspects->busiest_partner, gt_index_of(run, peer), rank);
             }
-        }
-        uint64_t entry = gt_finalize_entry(rank) ? gt_finalize_entry(rank) : gt_wall_ns(rank);
-        entry = gt_run_time(run, rank, rank->window_from_ns + entry);
-        if (entry >= last_entry && (gt_finalize_entry(rank) || !rank->data.process.complete)) {
-            last_entry = entry;
-            suspects->last_to_finish = gt_index_of(run, rank);
         }
     }
 }
