@@ -32,7 +32,7 @@ def test_kernels_copies_and_memory_are_counted_exactly(workspace, gpu):
     # 8 and 4 MiB at once; the last 2 MiB come after the 8 are freed.
     assert [device["peak_bytes"] for device in rank["devices"]] == [12 * MIB]
     assert rank["devices"][0]["uuid"] in workspace.run("nvidia-smi", "-L").stdout
-    assert "counts" in phases(rank)
+    assert "counts" in {phase["path"][-1] for phase in rank["phases"] if phase["path"]}
     assert report["notes"] == []
 
 
