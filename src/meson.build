@@ -16,6 +16,7 @@ common_sources = files(
   'common/fold/stride.c',
   'common/fold/sweep.c',
   'common/fold/traffic.c',
+  'common/fold/work_queue.c',
   'common/format/chunk.c',
   'common/format/frame.c',
   'common/format/snapshot.c',

@@ -22,6 +22,7 @@ unit_topics = {
   'text': common,
   'timeline_file': common,
   'totals_file': common,
+  'work_queue': common,
 }
 
 unit_programs = []

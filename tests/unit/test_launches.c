@@ -267,7 +267,8 @@ static void a_graph_of_endless_kernels_is_folded_in_bounded_memory(void **state)
     for (uint64_t i = 0; i < kernels; i++)
         record(50, KERNEL, 10 * i, 10 * i + 7);
 
-    assert_in_range(fold.sweep.tracks[GT_TRACK_COMPUTE].waiting.capacity, 1, GT_MAX_BACKLOG);
+    const struct gt_work_queue *waiting = &fold.sweep.tracks[GT_TRACK_COMPUTE].waiting;
+    assert_in_range(waiting->in_order.capacity + waiting->heap.capacity, 1, GT_MAX_BACKLOG);
     assert_int_equal(row(KERNEL).charged_ns, 7 * kernels);
 }
 

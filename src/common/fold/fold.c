@@ -145,7 +145,7 @@ static void fold_work(struct gt_fold *fold, const struct gt_event *event)
     /* One open graph can hold the horizon while its kernels come in by the million. */
     size_t waiting = 0;
     for (int id = 0; id < GT_TRACK_COUNT; id++)
-        waiting += fold->sweep.tracks[id].waiting.count;
+        waiting += gt_work_queue_count(&fold->sweep.tracks[id].waiting);
     if (waiting >= GT_MAX_BACKLOG / 2 &&
         fold->sweep.totals.overall.wall_ns < gt_min(event->start, fold->known_until))
         force_until(fold, event->start);

@@ -18,7 +18,7 @@ bool gt_sweep_copy(struct gt_sweep *to, const struct gt_sweep *from)
                   gt_totals_copy(&to->totals, &from->totals);
     for (int id = 0; id < GT_TRACK_COUNT; id++) {
         to->tracks[id].running = from->tracks[id].running;
-        copied = copied && gt_vec_copy(&to->tracks[id].waiting, &from->tracks[id].waiting);
+        copied = copied && gt_work_queue_copy(&to->tracks[id].waiting, &from->tracks[id].waiting);
     }
     return copied;
 }
@@ -27,7 +27,7 @@ void gt_sweep_release(struct gt_sweep *sweep)
 {
     gt_totals_release(&sweep->totals);
     for (int id = 0; id < GT_TRACK_COUNT; id++)
-        gt_vec_release(&sweep->tracks[id].waiting);
+        gt_work_queue_release(&sweep->tracks[id].waiting);
 }
 
 void gt_sweep_listen(struct gt_sweep *sweep, gt_charge_listener *on_charge, void *listener)
@@ -36,40 +36,6 @@ void gt_sweep_listen(struct gt_sweep *sweep, gt_charge_listener *on_charge, void
     sweep->listener = listener;
     /* Never clear, so the quick path, which tells nobody, is not taken. */
     sweep->busy_until = UINT64_MAX;
-}
-
-/* Ties are broken too, so that the result does not depend on the order of the records. */
-static bool starts_before(const struct gt_work *a, const struct gt_work *b)
-{
-    return a->start != b->start ? a->start < b->start : a->path < b->path;
-}
-
-static bool heap_push(struct gt_track *track, struct gt_work work)
-{
-    if (!gt_vec_add(&track->waiting, work))
-        return false;
-    struct gt_work *heap = track->waiting.items;
-    size_t at = track->waiting.count - 1;
-    for (; at > 0 && starts_before(&work, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = work;
-    return true;
-}
-
-static struct gt_work heap_pop(struct gt_track *track)
-{
-    struct gt_work *heap = track->waiting.items;
-    struct gt_work first = heap[0];
-    size_t count = --track->waiting.count;
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
-        child += child + 1 < count && starts_before(&heap[child + 1], &heap[child]);
-        if (!starts_before(&heap[child], &heap[count]))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
-    return first;
 }
 
 static enum gt_state state_of(const struct gt_sweep *sweep, uint32_t path)
@@ -89,7 +55,8 @@ static enum gt_track_id track_of(const struct gt_path *path)
 void gt_sweep_add_fault(struct gt_sweep *sweep, uint64_t start, uint64_t end)
 {
     if (end > gt_max(sweep->totals.overall.wall_ns, start) &&
-        heap_push(&sweep->tracks[GT_TRACK_FAULT], (struct gt_work){ start, end, 0 }))
+        gt_work_queue_add(&sweep->tracks[GT_TRACK_FAULT].waiting,
+                          (struct gt_work){ start, end, 0 }))
         sweep->busy_until = gt_max(sweep->busy_until, end);
 }
 
@@ -100,7 +67,7 @@ void gt_sweep_add_work(struct gt_sweep *sweep, struct gt_work work)
     overall->late_work_ns += gt_excess(gt_min(work.end, overall->wall_ns), work.start);
     if (work.end <= gt_max(overall->wall_ns, work.start))
         return;
-    if (heap_push(&sweep->tracks[id], work))
+    if (gt_work_queue_add(&sweep->tracks[id].waiting, work))
         sweep->busy_until = gt_max(sweep->busy_until, work.end);
     else
         overall->late_work_ns += work.end - gt_max(overall->wall_ns, work.start);
@@ -110,11 +77,12 @@ void gt_sweep_add_work(struct gt_sweep *sweep, struct gt_work work)
 static uint64_t update_track(struct gt_track *track, uint64_t now)
 {
     while (track->running.end <= now) {
-        if (track->waiting.count == 0)
+        if (gt_work_queue_count(&track->waiting) == 0)
             return UINT64_MAX;
-        if (track->waiting.items[0].start > now)
-            return track->waiting.items[0].start;
-        track->running = heap_pop(track);
+        uint64_t next_start = gt_work_queue_first(&track->waiting)->start;
+        if (next_start > now)
+            return next_start;
+        track->running = gt_work_queue_take(&track->waiting);
     }
     return track->running.end;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/fold/work_queue.h"
 #include "common/format/snapshot.h"
 
 enum {
@@ -18,15 +19,9 @@ struct gt_stretch {
     uint32_t is_blocked : 1;
 };
 
-struct gt_work {
-    uint64_t start;
-    uint64_t end;
-    uint32_t path;
-};
-
 /* The GPU work of one state. */
 struct gt_track {
-    GT_VEC(struct gt_work) waiting; /* a heap, earliest start first */
+    struct gt_work_queue waiting;
     struct gt_work running;
 };
 
