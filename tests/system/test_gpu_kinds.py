@@ -10,8 +10,9 @@ PROGRAMS = {
     "kinds": ["gpu_kinds", "all"],
     "kinds-shared": ["gpu_kinds_shared", "all"],
     "libraries": ["gpu_libraries", "all"],
-    "openacc": ["vector_add_openacc"],
-    "openmp": ["vector_add_openmp"],
+    # One kernel of theirs varies by 4% from run to run, under either tool.
+    "openacc-repeated": ["vector_add_openacc", 30],
+    "openmp-repeated": ["vector_add_openmp", 30],
 }
 NSYS_KINDS = {"HtoD": "Host-to-Device", "DtoH": "Device-to-Host", "DtoD": "Device-to-Device"}
 
@@ -131,7 +132,7 @@ def test_library_kernels_belong_to_the_calling_phase_and_nccl_is_communication(g
     [("openacc", 21, "!$acc data"), ("openmp", 23, "!$omp target data")],
 )
 def test_a_directive_is_named_by_routine_and_line(gpu_runs, name, line, directive):
-    run = run_of(gpu_runs, name)
+    run = gpu_runs.get(name, lambda: [gpu_program(f"vector_add_{name}")])
     assert [(kernel["name"], kernel["calls"]) for kernel in run.rank["kernels"]] == [
         (f"add:{line}", 1)
     ]

@@ -7,7 +7,7 @@ program vector_add
    allocate (a(n), source=1.0)
    allocate (b(n), source=2.0)
    allocate (c(n), source=0.0)
-   call add(a, b, c)
+   call add_as_often_as_asked()
    print "(a, f4.1)", "last ", c(n)
 
 contains
@@ -26,5 +26,19 @@ contains
          c(i) = a(i) + b(i)
       end do
    end subroutine add
+
+   subroutine add_as_often_as_asked()
+      character(16) :: argument
+      integer :: times, i
+
+      times = 1
+      if (command_argument_count() > 0) then
+         call get_command_argument(1, argument)
+         read (argument, *) times
+      end if
+      do i = 1, times
+         call add(a, b, c)
+      end do
+   end subroutine add_as_often_as_asked
 
 end program vector_add
