@@ -88,6 +88,7 @@ cupti_sources = files(
   'preload/probe/cuda/activity.c',
   'preload/probe/cuda/allocations.c',
   'preload/probe/cuda/callbacks.c',
+  'preload/probe/cuda/cupti_leak.c',
   'preload/probe/cuda/cupti_library.c',
   'preload/probe/cuda/devices.c',
   'preload/probe/cuda/driver_calls.c',

@@ -42,12 +42,21 @@ def test_work_keeps_its_phase_when_correlation_ids_wrap(workspace):
 
 
 def test_ten_million_records_are_all_counted_in_flat_memory(workspace):
-    result, _, rank = play(workspace, "ten-million", GPUTRACE_MODE="profile")
+    result, _, rank = play(workspace, "ten-million", GPUTRACE_MODE="profile", STAND_IN_API=130001)
     peak = printed_values(result.stdout)
     assert [kernel["calls"] for kernel in rank["kernels"]] == [10_000_000]
     assert rank["gpu"]["orphan_records"] == 0
     # Seven million kernels lie between the two readings.
     assert peak["round10"] - peak["round3"] < 7_000_000
+    # Nearly all of them are in graphs, for which CUPTI keeps nothing.
+    assert "leak" not in result.stderr
+
+
+@pytest.mark.parametrize(("api", "lines"), [(28, 0), (130001, 1), (130301, 1), (130400, 0)])
+def test_a_cupti_that_leaks_is_named_once_in_a_long_run(workspace, api, lines):
+    result, _, _ = play(workspace, "many-launches", GPUTRACE_MODE="profile", STAND_IN_API=api)
+    told = [line for line in result.stderr.splitlines() if "leak" in line]
+    assert ["128 MB" in line and "GPUTRACE_CUPTI" in line for line in told] == [True] * lines
 
 
 def test_the_largest_shape_is_kept_whole(workspace):
@@ -166,7 +175,7 @@ def test_cupti_is_found_beside_the_programs_cuda(workspace, plugins, neighbour, 
     [
         ("libcupti.so.13", {}, "too new for this driver; set GPUTRACE_CUPTI"),
         ("libcupti.so.11.4", {}, "too old; set GPUTRACE_CUPTI"),
-        ("libcupti.so.12", {"STAND_IN_IS_OLD": 1}, "too old; set GPUTRACE_CUPTI"),
+        ("libcupti.so.12", {"STAND_IN_API": 15}, "too old; set GPUTRACE_CUPTI"),
         ("something-else", {}, "holds no libcupti.so"),
     ],
 )

@@ -127,9 +127,17 @@ def test_ten_million_kernels_are_all_counted_in_flat_memory(workspace, gpu):
     rank = only_rank(workspace)
     assert [kernel["calls"] for kernel in rank["kernels"]] == [printed["result"]] == [10_000_000]
     assert (rank["gpu"]["dropped_records"], rank["gpu"]["orphan_records"]) == (0, 0)
-    print(printed, "peak", rank["peak_host_bytes"])
+    # Some releases of CUPTI leak by themselves, so the same one runs alone as the floor.
+    alone = workspace.run(
+        gpu,
+        "ten-million",
+        CUDA_INJECTION64_PATH=BUILD / "tests" / "bench" / "libbare-cupti.so",
+        LD_PRELOAD=rank["gpu"]["cupti"],
+    )
+    grown = [run["late"] - run["early"] for run in (printed, printed_values(alone.stdout))]
+    print("bytes grown under gputrace and under bare CUPTI:", grown)
     # Seven million kernels lie between the two readings.
-    assert printed["late"] - printed["early"] < 7_000_000
+    assert grown[0] - max(grown[1], 0) < 7_000_000
 
 
 def test_a_kill_amid_short_kernels_loses_under_half_a_second(workspace, gpu):

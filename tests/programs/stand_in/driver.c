@@ -117,7 +117,8 @@ uint64_t stand_in_now(void)
 
 uint32_t stand_in_api_version(void)
 {
-    return getenv("STAND_IN_IS_OLD") ? 15 : 22;
+    const char *version = getenv("STAND_IN_API");
+    return version ? (uint32_t)strtoul(version, NULL, 10) : 22;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)

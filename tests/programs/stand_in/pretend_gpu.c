@@ -113,6 +113,14 @@ static void ten_million(void)
     }
 }
 
+static void many_launches(void)
+{
+    stand_in_start(1, 1);
+    for (int i = 0; i < 4100000; i++)
+        record_brief_kernel(launch("tiny"));
+    synchronise();
+}
+
 static void allocate(size_t bytes)
 {
     CUpti_ActivityMemory2 record = { .kind = CUPTI_ACTIVITY_KIND_MEMORY2,
@@ -267,6 +275,7 @@ int main(int count, char **arguments)
     } cases[] = { { "bad-records", bad_records },
                   { "wrapped-ids", wrapped_ids },
                   { "ten-million", ten_million },
+                  { "many-launches", many_launches },
                   { "two-gpus", two_gpus },
                   { "migrations", migrations },
                   { "uploads", uploads },

@@ -1,6 +1,7 @@
 #include "preload/probe/cuda/callbacks.h"
 
 #include "preload/probe/cuda/allocations.h"
+#include "preload/probe/cuda/cupti_leak.h"
 #include "preload/probe/cuda/devices.h"
 #include "preload/probe/cuda/driver_calls.h"
 #include "preload/probe/cuda/managed.h"
@@ -81,6 +82,8 @@ static void record_launch(struct gt_thread *thread, const CUpti_CallbackData *da
     uint32_t call = current.event.path;
     uint32_t flags =
         is_nested() ? GT_WORK_OF_MPI : gt_inspect_copy(current.procedure->copy_form, data, call);
+    if (action == GT_CUDA_KERNEL)
+        gt_count_launch_for_cupti_leak();
     current.event.serial = data->correlationId;
     gt_lane_append(
         &thread->lane,
