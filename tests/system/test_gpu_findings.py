@@ -109,7 +109,7 @@ def test_a_loop_of_large_products_is_healthy_and_gets_the_ncu_command(gpu_runs):
 
 
 def example_run(gpu_runs, name, *faults):
-    """The kept runs have 320 cells a side, where reading back each sum costs just under 2%."""
+    """At 320 cells a side, as in the kept runs, reading back each sum nears a finding's 2%."""
     switches = [word for fault in faults for word in ("--fault", fault)]
     command = mpirun(1, BUILD / "examples" / "aquifer", *switches, 400, 400, 400, 5)
     return gpu_runs.get(name, lambda: command, GPUTRACE_MODE="profile")
