@@ -38,7 +38,7 @@ def test_tracing_cost_is_the_counts_times_the_documented_costs(workspace):
     steps = 100
     make_up(workspace, 3, steps, "gpu")
     # A step has 6 MPI and 2 CUDA calls, 3 marks, a sample, a kernel and a copy.
-    cupti_s = steps * 2 * 2e-6
+    cupti_s = steps * 2 * 2.5e-6
     time_s = cupti_s + (8 * steps + 2) * 70e-9 + steps * (3 * 60e-9 + 15e-6)
     slowdown = time_s / (START_AND_END_S + steps * STEP_S - time_s)
     cost = workspace.report()["tracing_cost"]

@@ -144,7 +144,7 @@ struct gt_path_result {
 
 enum {
     /* What CUPTI adds to a kernel, copy or memset, with its callbacks; see docs/performance.md. */
-    GT_GPU_OPERATION_NS = 2000
+    GT_GPU_OPERATION_NS = 2500
 };
 
 /* An estimate of what tracing added. */
